@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+project(peri VERSION 0.1.0 DESCRIPTION "Tools for peripheral vision research" LANGUAGES CXX)
+
+option(PERI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(CLI11 2.5 REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(hwy REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenCV 4.13 REQUIRED COMPONENTS core imgcodecs imgproc)
+find_package(OpenMP REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PNG REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+set(kineto_LIBRARY torch CACHE STRING "Inside libtorch_cpu; spares a warning from its package")
+find_package(Torch 2.10 REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
+find_path(ISAL_INCLUDE_DIR isa-l.h REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
+                    -fno-trapping-math)
+add_link_options(LINKER:--as-needed)
+
+# The modules of each half; docs/architecture.md has their layers.
+set(PERI_CORE_MODULES core image field weights plot sampling pooling jobs)
+set(PERI_NEURAL_MODULES tensor features metamer recon)
+
+# Sets `out` to the sources in the given folders.
+function(peri_sources out)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+add_subdirectory(src)
+add_subdirectory(tools)
+
+# The library looks for models and configs in ../share/peri, seen from its own file.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/peri)
+foreach(folder configs data)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/peri/${folder}
+       SYMBOLIC)
+endforeach()
+
+if(PERI_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

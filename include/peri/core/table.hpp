@@ -1,0 +1,19 @@
+#pragma once
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace peri {
+
+/// Rows under named columns, for writing as CSV.
+struct Table {
+  using Cell = std::variant<std::monostate, double, std::string>;  ///< Empty, number or text.
+  std::vector<std::string> columns;
+  std::vector<std::vector<Cell>> rows;
+
+  /// RFC 4180 in any locale. Text that a spreadsheet would run as a formula gets a leading
+  /// apostrophe.
+  std::string to_csv() const;
+};
+
+}  // namespace peri

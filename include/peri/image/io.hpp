@@ -1,0 +1,32 @@
+#pragma once
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "peri/image/image.hpp"
+
+namespace peri {
+
+/// Decodes PNG, JPEG, TIFF, WebP or PNM, told apart by content. The result is upright, with alpha
+/// laid over white. A damaged or truncated file is an Error, never a partial image.
+Image decode_image(std::string_view bytes);
+Image read_image(const std::filesystem::path& path);
+
+/// `extension` picks the format; only JPEG is lossy. A PNG keeps `comment` in a text chunk.
+std::string encode_image(const Image& image, std::string_view extension,
+                         std::string_view comment = {});
+/// Writes atomically, in the format of the path's extension; "-" is PNG on standard output.
+void write_image(const std::filesystem::path& path, const Image& image,
+                 std::string_view comment = {});
+
+/// Whether the extension, in any letter case, is of a format that Perifovea reads.
+bool has_image_extension(const std::filesystem::path& path);
+/// Throws UsageError unless it is of a format that Perifovea writes.
+void check_image_extension(const std::filesystem::path& path);
+
+/// The images in `folder`, by extension, sorted and without hidden files.
+std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder,
+                                               bool recursive = false);
+
+}  // namespace peri

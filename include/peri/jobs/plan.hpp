@@ -1,0 +1,39 @@
+#pragma once
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace peri {
+
+/// A further file that each job writes, such as its mask.
+struct ExtraOutput {
+  std::string destination;         ///< A file or a folder, like the main output.
+  std::string extension = ".png";  ///< Of its files in a folder. ".png" stands for any image.
+};
+
+struct JobOptions {
+  std::vector<std::string> inputs;  ///< Files, folders, "@list.txt", or "-" for standard input.
+  std::string output;               ///< A file, a folder, or "-" for standard output.
+  std::string shard = "0/1";        ///< "I/N": do share I, counted from 0, of N.
+  std::map<std::string, ExtraOutput> extras;        ///< By name.
+  std::vector<std::filesystem::path> other_inputs;  ///< Such as a mask: never overwritten either.
+};
+
+struct Job {
+  std::filesystem::path input;
+  std::filesystem::path output;
+  std::map<std::string, std::filesystem::path> extras;
+
+  /// Where the record of how `output` was made goes; empty for standard output.
+  std::filesystem::path record() const;
+};
+
+/// The files that `inputs` name, in order. A folder gives its images and a list its lines.
+std::vector<std::filesystem::path> expand_inputs(const std::vector<std::string>& inputs);
+
+/// Names every output before any work starts. Throws if two would land on one name, or one on an
+/// input. Names do not depend on the shard.
+std::vector<Job> plan_jobs(const JobOptions& options);
+
+}  // namespace peri

@@ -1,0 +1,21 @@
+#include "peri/core/error.hpp"
+
+#include <algorithm>
+#include <new>
+
+namespace peri {
+
+std::string describe(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error)) return "out of memory";
+  std::string message = error.what();
+  if (const auto* option = dynamic_cast<const OptionError*>(&error)) {
+    std::replace(message.begin(), message.begin() + std::ssize(option->field()), '_', '-');
+    message.insert(0, "--");
+  }
+  // LibTorch and OpenCV put a stack trace after their first line.
+  if (!dynamic_cast<const Error*>(&error)) return message.substr(0, message.find('\n'));
+  std::ranges::replace(message, '\n', ' ');
+  return message;
+}
+
+}  // namespace peri

@@ -1,0 +1,55 @@
+#include "peri/core/parallel.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <opencv2/core/utility.hpp>
+
+#include "peri/core/error.hpp"
+#include "peri/core/geometry.hpp"
+
+namespace peri {
+
+void set_thread_count(int count) {
+  check_range("threads", count, 1, 1024);
+  omp_set_num_threads(count);
+  cv::setNumThreads(count);
+}
+
+int thread_count() { return omp_in_parallel() ? 1 : omp_get_max_threads(); }
+
+void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body) {
+  if (count <= 1 || thread_count() == 1) {
+    for (std::int64_t i = 0; i < count; ++i) body(i);
+    return;
+  }
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic)
+  for (std::int64_t i = 0; i < count; ++i) {
+    try {
+      if (!failed) body(i);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_bands(int rows, int band, const std::function<void(int, int)>& body) {
+  parallel_for(divide_up(rows, band), [&](std::int64_t index) {
+    const int first = static_cast<int>(index) * band;
+    body(first, std::min(rows, first + band));
+  });
+}
+
+void parallel_rows(int rows, const std::function<void(int)>& body) {
+  // Long runs, so that two threads seldom fault in the same huge page.
+  parallel_bands(rows, std::max(16, rows / (8 * thread_count())), [&](int first, int last) {
+    for (int y = first; y < last; ++y) body(y);
+  });
+}
+
+}  // namespace peri

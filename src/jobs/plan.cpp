@@ -1,0 +1,156 @@
+#include "peri/jobs/plan.hpp"
+
+#include <sys/stat.h>
+
+#include <optional>
+#include <regex>
+#include <set>
+#include <sstream>
+
+#include "peri/core/error.hpp"
+#include "peri/core/files.hpp"
+#include "peri/image/io.hpp"
+
+namespace peri {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_list(const std::string& input) { return input.starts_with('@') && !fs::exists(input); }
+
+/// One path a line. Blank lines, lines that start with #, and quotes round a path are dropped.
+std::vector<std::string> read_list(const fs::path& list) {
+  std::string text = read_file(list);
+  if (text.find('\0') != std::string::npos)
+    throw Error(std::format("{} is not a list of paths in UTF-8, one a line", list.string()));
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  std::ranges::replace(text, '\r', '\n');
+  std::vector<std::string> paths;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines >> std::ws, line);) {
+    line.erase(line.find_last_not_of(" \t") + 1);
+    if (line.size() > 2 && line.front() == '"' && line.back() == '"')
+      line = line.substr(1, line.size() - 2);
+    if (!line.starts_with('#')) paths.push_back(line);
+  }
+  if (paths.empty()) throw Error(list.string() + " lists no files");
+  return paths;
+}
+
+/// Where one kind of output goes, for each input.
+std::vector<fs::path> name_outputs(const std::vector<fs::path>& inputs, bool batch,
+                                   const ExtraOutput& output) {
+  const fs::path destination = output.destination;
+  if (destination.empty()) throw UsageError("an output's name is empty");
+  const bool images = output.extension == ".png";
+  const bool names_a_file =
+      destination == kStandardStream ||
+      (!fs::is_directory(destination) &&
+       (batch ? has_image_extension(destination) || extension_of(destination) == output.extension
+              : destination.has_extension()));
+  if (names_a_file) {
+    if (inputs.size() > 1)
+      throw UsageError(std::format("{} inputs cannot all go to {}; name a folder", inputs.size(),
+                                   destination.string()));
+    if (images && destination != kStandardStream) check_image_extension(destination);
+    return {destination};
+  }
+  if (fs::exists(destination) && !fs::is_directory(destination))
+    throw UsageError(std::format("cannot write into {}: it is not a folder", destination.string()));
+
+  std::map<fs::path, int> stems;
+  for (const auto& input : inputs) ++stems[input.stem()];
+  std::vector<fs::path> names;
+  for (const auto& input : inputs) {
+    fs::path name = stems[input.stem()] > 1 ? input.filename() : input.stem();
+    if (input == kStandardStream) name = "stdin";
+    names.push_back(destination / (name += output.extension));
+  }
+  return names;
+}
+
+/// Equal for two names of one file, whatever links lead to it.
+std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path) {
+  struct stat status{};
+  if ((path == kStandardStream ? fstat(0, &status) : stat(path.c_str(), &status)) != 0) return {};
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+void check_nothing_is_lost(const std::vector<Job>& jobs, const JobOptions& options) {
+  std::set<std::optional<std::pair<dev_t, ino_t>>> inputs;
+  for (const Job& job : jobs) inputs.insert(identity(job.input));
+  for (const auto& path : options.other_inputs) inputs.insert(identity(path));
+  for (const auto& input : options.inputs)
+    if (is_list(input)) inputs.insert(identity(input.substr(1)));
+  inputs.erase(std::nullopt);
+
+  std::map<fs::path, const Job*> claimed;
+  const auto claim = [&](const fs::path& path, const Job& job) {
+    if (path != kStandardStream && inputs.contains(identity(path)))
+      throw UsageError(path.string() +
+                       " is an input and would be overwritten; name another output");
+    const auto [place, fresh] = claimed.emplace(fs::weakly_canonical(fs::absolute(path)), &job);
+    if (fresh) return;
+    if (place->second == &job) throw UsageError("two outputs would both go to " + path.string());
+    throw UsageError(std::format("{} and {} would both go to {}; run them into separate folders",
+                                 place->second->input.string(), job.input.string(), path.string()));
+  };
+  for (const Job& job : jobs) {
+    claim(job.output, job);
+    if (!job.record().empty()) claim(job.record(), job);
+    for (const auto& [name, path] : job.extras) claim(path, job);
+  }
+}
+
+std::pair<std::size_t, std::size_t> parse_shard(const std::string& shard) {
+  std::smatch parts;
+  if (!std::regex_match(shard, parts, std::regex(R"((\d{1,9})/(\d{1,9}))")) ||
+      std::stoul(parts[1]) >= std::stoul(parts[2]))
+    throw OptionError("shard", "must be I/N, with I from 0 to N-1", shard);
+  return {std::stoul(parts[1]), std::stoul(parts[2])};
+}
+
+}  // namespace
+
+fs::path Job::record() const {
+  return output == kStandardStream ? fs::path() : fs::path(output) += ".json";
+}
+
+std::vector<fs::path> expand_inputs(const std::vector<std::string>& inputs) {
+  std::vector<fs::path> files;
+  std::set<fs::path> seen;
+  const auto add = [&](const fs::path& file) {
+    if (seen.insert(fs::absolute(file).lexically_normal()).second) files.push_back(file);
+  };
+  for (const std::string& input : inputs) {
+    for (const auto& path : is_list(input) ? read_list(input.substr(1)) : std::vector{input}) {
+      if (path.empty()) throw UsageError("an input's name is empty");
+      const auto found = fs::is_directory(path) ? list_images(path) : std::vector<fs::path>{path};
+      if (found.empty()) throw Error(path + " holds no PNG, JPEG, TIFF, WebP or PNM images");
+      std::ranges::for_each(found, add);
+    }
+  }
+  return files;
+}
+
+std::vector<Job> plan_jobs(const JobOptions& options) {
+  const auto [share, shares] = parse_shard(options.shard);
+  if (options.inputs.empty()) throw UsageError("there is no input");
+  const std::vector<fs::path> inputs = expand_inputs(options.inputs);
+  const bool batch = inputs.size() > 1 || inputs.front() != options.inputs.front();
+
+  std::vector<Job> jobs;
+  for (const auto& output : name_outputs(inputs, batch, {options.output}))
+    jobs.push_back({inputs[jobs.size()], output, {}});
+  for (const auto& [name, extra] : options.extras) {
+    const auto paths = name_outputs(inputs, batch, extra);
+    for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].extras[name] = paths[i];
+  }
+  check_nothing_is_lost(jobs, options);
+
+  std::vector<Job> mine;
+  for (std::size_t i = share; i < jobs.size(); i += shares) mine.push_back(std::move(jobs[i]));
+  return mine;
+}
+
+}  // namespace peri

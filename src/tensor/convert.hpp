@@ -1,0 +1,17 @@
+#pragma once
+#include <ATen/core/Tensor.h>
+
+#include "peri/image/image.hpp"
+#include "peri/image/mask.hpp"
+
+namespace peri {
+
+/// [1, channels, height, width], float, channels last. It shares the image's memory.
+at::Tensor as_tensor(const Image& image);
+/// [1, 1, height, width] bytes. It shares the mask's memory.
+at::Tensor as_tensor(const Mask& mask);
+
+/// Copies [1, channels, height, width] from any device, clamped to [0, 1].
+Image to_image(const at::Tensor& tensor, int bit_depth = 8);
+
+}  // namespace peri

@@ -1,0 +1,45 @@
+#include "tensor/device.hpp"
+
+#include <ATen/cpu/Utils.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <torch/version.h>
+
+#include <regex>
+
+#include "peri/core/error.hpp"
+
+namespace peri {
+
+Device resolve(const Device& device) {
+  std::smatch parts;
+  if (!std::regex_match(device.name, parts, std::regex(R"(auto|cpu|cuda(?::(0|[1-9]\d?))?)")))
+    throw OptionError("device", "must be auto, cpu, cuda or cuda:N", device.name);
+  const auto& cuda = at::detail::getCUDAHooks();
+  const int cards = device.name != "cpu" && cuda.hasCUDA() ? cuda.deviceCount() : 0;
+
+  Device resolved = device;
+  if (device.name == "auto") resolved.name = cards > 0 ? "cuda" : "cpu";
+  const bool gpu = resolved.name != "cpu";
+  if (gpu && (parts[1].matched ? std::stoi(parts[1]) : 0) >= cards)
+    throw Error(
+        std::format("--device {} is not there: LibTorch sees {} CUDA cards; use --device cpu",
+                    device.name, cards));
+  if (device.precision == Precision::kAuto) {
+    // Without matrix units bfloat16 at best doubles the rate of multiplication, and Winograd's
+    // algorithm, which needs float32, saves five sixths of the multiplications.
+    const bool matrix_units =
+        gpu ? cuda.supportsBFloat16ConvolutionWithCuDNNv8() : at::cpu::init_amx();
+    resolved.precision = matrix_units ? Precision::kBfloat16 : Precision::kFloat32;
+  }
+  return resolved;
+}
+
+std::string libtorch_version() { return TORCH_VERSION; }
+
+c10::TensorOptions tensor_options(const Device& device) {
+  const Device resolved = resolve(device);
+  return c10::TensorOptions(c10::Device(resolved.name))
+      .dtype(resolved.precision == Precision::kBfloat16 ? c10::kBFloat16 : c10::kFloat);
+}
+
+}  // namespace peri

@@ -1,0 +1,11 @@
+#pragma once
+#include <c10/core/TensorOptions.h>
+
+#include "peri/core/device.hpp"
+
+namespace peri {
+
+/// The resolved device, with the type of its precision.
+c10::TensorOptions tensor_options(const Device& device);
+
+}  // namespace peri

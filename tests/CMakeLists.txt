@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+peri_sources(sources support)
+add_library(peri_test_support STATIC ${sources})
+target_include_directories(peri_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(peri_test_support PRIVATE PERI_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           PERI_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+target_compile_options(peri_test_support PUBLIC -O1)  # The hot code is in the library.
+target_link_libraries(peri_test_support PUBLIC peri::core GTest::gmock GTest::gtest_main)
+
+peri_sources(sources ${PERI_CORE_MODULES} cli)
+add_executable(core_tests ${sources})
+target_link_libraries(core_tests PRIVATE peri_test_support opencv_core opencv_imgcodecs PNG::PNG)
+add_dependencies(core_tests tools)
+
+peri_sources(sources ${PERI_NEURAL_MODULES})
+add_executable(neural_tests ${sources})
+target_link_libraries(neural_tests PRIVATE peri_test_support peri::peri hwy::hwy torch)
+
+foreach(tests core_tests neural_tests)
+  gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endforeach()

@@ -1,0 +1,23 @@
+add_executable(peri peri.cpp)
+target_compile_definitions(peri PRIVATE PERI_VERSION="${PROJECT_VERSION}")
+
+peri_sources(sources common)
+add_library(peri_cli STATIC ${sources})
+target_include_directories(peri_cli PUBLIC .)
+target_compile_definitions(peri_cli PUBLIC CLI11_COMPILE)
+target_compile_options(peri_cli PUBLIC -O1)  # Nothing here is hot, and CLI11 is slow to optimise.
+target_link_libraries(peri_cli PUBLIC peri::core CLI11::CLI11 spdlog::spdlog)
+
+set(core_tools sample sheet)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /peri\\.cpp$)
+add_custom_target(tools DEPENDS peri)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(peri-${name} ${source})
+  target_link_libraries(peri-${name} PRIVATE peri_cli)
+  if(NOT name IN_LIST core_tools)
+    target_link_libraries(peri-${name} PRIVATE peri::neural)
+  endif()
+  add_dependencies(tools peri-${name})
+endforeach()

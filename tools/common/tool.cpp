@@ -1,0 +1,142 @@
+#include "common/tool.hpp"
+
+#include <malloc.h>
+
+#include <csignal>
+#include <limits>
+
+#include "peri/core/error.hpp"
+#include "peri/core/files.hpp"
+#include "peri/core/parallel.hpp"
+#include "peri/core/version.hpp"
+
+namespace peri::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+/// glibc hands freed tensors back to the kernel, and faulting them in again for the next tile or
+/// training step can cost as much as the arithmetic.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that it accepts.
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+  mallopt(M_TOP_PAD, 64 << 20);
+}
+
+}  // namespace
+
+Tool::Tool(const std::string& name, const std::string& description)
+    : Settings(description, "peri " + name), command_(name) {
+  get_formatter()->column_width(34);
+  const std::string group = "General";
+  get_help_ptr()->group(group);
+  set_config("--config", "", "TOML file with these flags' names as keys; flags win")
+      ->type_name("FILE")
+      ->group(group);
+  add_option("--threads", threads_, "Threads; by default all that this process may use")
+      ->group(group);
+  add_flag("--json", json_, "Print each result as one line of JSON")->group(group);
+  auto* quiet = add_flag("-q,--quiet", quiet_, "Print only errors")->group(group);
+  add_flag("-v,--verbose", verbose_, "Print the resolved options too")
+      ->group(group)
+      ->excludes(quiet);
+}
+
+void Tool::add_job_options() {
+  add_option("input", jobs.inputs, "Images, folders, @list.txt, or - for standard input")
+      ->type_name("")
+      ->required();
+  add_option("-o,--output", jobs.output, "An image, a folder, or - for PNG on standard output")
+      ->type_name("OUT")
+      ->required();
+  add_option("--shard", jobs.shard, "Do share I, counted from 0, of N of the inputs")
+      ->type_name("I/N")
+      ->group("General");
+}
+
+void Tool::add_extra_output(const std::string& flag, const std::string& extension,
+                            const std::string& help) {
+  const auto set = [this, flag, extension](const std::string& destination) {
+    jobs.extras[flag] = {destination, extension};
+  };
+  add_option_function<std::string>(flag, set, help)->type_name("OUT");
+}
+
+void Tool::add_device_options(Device& device) {
+  option("--device", device.name, "Where to compute")
+      ->type_name("auto|cpu|cuda[:N]")
+      ->group("General");
+  choice("--precision", device.precision,
+         {{"auto", Precision::kAuto},
+          {"float32", Precision::kFloat32},
+          {"bfloat16", Precision::kBfloat16}},
+         "Of the network's arithmetic")
+      ->group("General");
+}
+
+int Tool::run(int argc, char** argv, const std::function<void()>& body) {
+  keep_freed_memory();
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then an error with a message.
+  open_console(get_name(), Verbosity::kNormal);
+  try {
+    parse(argc, argv);
+    if (quiet_ || verbose_)
+      open_console(get_name(), quiet_ ? Verbosity::kQuiet : Verbosity::kVerbose);
+    if (threads_) set_thread_count(*threads_);
+    if (given("--config")) protect(get_config_ptr()->as<std::string>());
+    bool streams = jobs.output == kStandardStream;
+    for (const auto& [flag, extra] : jobs.extras) streams |= extra.destination == kStandardStream;
+    if (json_ && streams) throw OptionError("json", "cannot share standard output with an image");
+    body();
+    return failures_ > 0 ? kFailed : 0;
+  } catch (const CLI::Success& request) {
+    return exit(request);
+  } catch (const CLI::ParseError& error) {
+    log_error(describe_parse_error(error));
+    return kWrongUsage;
+  } catch (const std::exception& error) {
+    log_error(describe(error));
+    return dynamic_cast<const UsageError*>(&error) ? kWrongUsage : kFailed;
+  }
+}
+
+void Tool::protect(const std::filesystem::path& input) { jobs.other_inputs.push_back(input); }
+
+Json Tool::provenance() const {
+  Json json = {{"command", command_},
+               {"options", resolved()},
+               {"versions", {{"peri", version()}, {"opencv", opencv_version()}}}};
+  json.merge_patch(facts_);
+  return json;
+}
+
+void Tool::for_each_image(const std::function<Output(const Image&, const Progress&)>& work) {
+  const std::vector<Job> planned = plan_jobs(jobs);
+  const Json made_with = provenance();
+  log_debug(to_text(made_with));
+  const auto total = std::ssize(planned);
+  const Progress batch = progress_bar("images");
+  std::int64_t finished = 0;
+  batch(0, total);
+  const auto done = [&](const Json& result) {
+    log_debug(std::format("wrote {} in {} s", result["output"].get<std::string>(),
+                          result["seconds"].get<double>()));
+    print(result);
+    batch(++finished, total);
+  };
+  const auto failed = [&](const std::string& message) {
+    log_error(message);
+    batch(++finished, total);
+  };
+  const auto one = [&](const Image& image) {
+    return work(image, progress_bar(std::format("image {} of {}", finished + 1, total)));
+  };
+  failures_ += run_jobs(planned, made_with, one, {done, failed});
+}
+
+void Tool::print(const Json& result) const {
+  if (json_) write_atomically(kStandardStream, to_text(result) + "\n");
+}
+
+}  // namespace peri::cli

@@ -1,0 +1,54 @@
+#pragma once
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "common/console.hpp"
+#include "common/settings.hpp"
+#include "peri/core/device.hpp"
+#include "peri/jobs/runner.hpp"
+
+namespace peri::cli {
+
+/// What every subcommand shares: --config, --json, --threads, logging and the only `catch`.
+class Tool : public Settings {
+ public:
+  Tool(const std::string& name, const std::string& description);
+
+  /// INPUT..., -o and --shard.
+  void add_job_options();
+  /// A flag that names a further output of each job, filled from Output::extras[flag].
+  void add_extra_output(const std::string& flag, const std::string& extension,
+                        const std::string& help);
+  /// --device and --precision.
+  void add_device_options(Device& device);
+
+  /// Parses the command line, runs `body`, and returns the exit status.
+  int run(int argc, char** argv, const std::function<void()>& body);
+
+  /// Marks a file as an input, so that no output may overwrite it.
+  void protect(const std::filesystem::path& input);
+  /// Adds to the provenance of every result, such as {"versions": {"libtorch": ...}}.
+  void record(const Json& facts) { facts_.merge_patch(facts); }
+  /// The command, its resolved options, the versions, and what was recorded.
+  Json provenance() const;
+
+  /// Runs `work` on every input and writes what it returns.
+  void for_each_image(const std::function<Output(const Image&, const Progress&)>& work);
+  /// Prints a result on standard output if --json was given.
+  void print(const Json& result) const;
+
+  JobOptions jobs;
+
+ private:
+  std::string command_;
+  Json facts_ = Json::object();
+  std::optional<int> threads_;
+  bool json_ = false;
+  bool quiet_ = false;
+  bool verbose_ = false;
+  int failures_ = 0;
+};
+
+}  // namespace peri::cli

@@ -1,0 +1,53 @@
+// Hands `peri NAME ARGS...` to the program peri-NAME beside it, or else on the PATH.
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <string>
+
+namespace {
+
+constexpr const char* kUsage = R"(Perifovea: tools for peripheral vision research
+
+usage: peri COMMAND [OPTIONS]
+
+  sample       Keep a foveated or uniform share of the pixels, and interpolate them
+  reconstruct  Rebuild an image from such samples with a neural network
+  train        Train a reconstruction network on a folder of photographs
+  sheet        Lay images side by side, with labels and close-ups
+
+`peri COMMAND --help` lists a command's options.
+)";
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    std::fputs(kUsage, stderr);
+    return 2;
+  }
+  const std::string command = argv[1];
+  if (command == "--help" || command == "-h" || command == "help") {
+    std::fputs(kUsage, stdout);
+    return 0;
+  }
+  if (command == "--version") {
+    std::puts("peri " PERI_VERSION);
+    return 0;
+  }
+  std::string program = "peri-" + command;
+  argv[1] = program.data();
+  std::error_code ignored;
+  const auto self = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  execv((self.parent_path() / program).c_str(), argv + 1);
+  if (errno == ENOENT) execvp(program.c_str(), argv + 1);
+  if (errno != ENOENT) {
+    std::fprintf(stderr, "peri: error: cannot run %s: %s\n", program.c_str(), std::strerror(errno));
+    return 1;
+  }
+  std::fprintf(stderr, "peri: error: \"%s\" is not a command; see `peri --help`\n",
+               command.c_str());
+  return 2;
+}
