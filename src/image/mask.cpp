@@ -76,6 +76,7 @@ void copy_pixels(const Image& source, const Mask& mask, Image& target) {
 
 Image masked(const Image& image, const Mask& mask) {
   Image result = Image::filled(image.size(), image.channels(), 0, image.bit_depth());
+  result.color_tags = image.color_tags;
   copy_pixels(image, mask, result);
   return result;
 }

@@ -100,7 +100,7 @@ std::string Settings::resolved_toml() const {
   return toml;
 }
 
-std::string describe_parse_error(const CLI::ParseError& error) {
+std::string describe_usage(const std::exception& error) {
   constexpr std::string_view kUnknownKey = "INI was not able to parse ";
   std::string message = describe(error);
   if (!message.starts_with(kUnknownKey)) return message;

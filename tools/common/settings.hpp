@@ -43,6 +43,9 @@ class Settings : public CLI::App {
         help);
   }
 
+  /// Lists the flags that follow under this heading in the help.
+  void start_group(const std::string& heading) { option_defaults()->group(heading); }
+
   /// Whether the user set this flag, on the command line or in a config.
   bool given(const std::string& flag) const { return count(flag) > 0; }
 
@@ -73,8 +76,8 @@ class Settings : public CLI::App {
   std::vector<std::pair<std::string, std::function<Json()>>> values_;
 };
 
-/// CLI11's complaint as one line.
-std::string describe_parse_error(const CLI::ParseError& error);
+/// Like `describe`, with CLI11's complaint about an unknown key in plain words.
+std::string describe_usage(const std::exception& error);
 
 /// Reads "X,Y". Throws OptionError for `field` otherwise.
 Point parse_point(const std::string& field, const std::string& text);

@@ -93,7 +93,7 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   } catch (const CLI::Success& request) {
     return exit(request);
   } catch (const CLI::ParseError& error) {
-    log_error(describe_parse_error(error));
+    log_error(describe_usage(error));
     return kWrongUsage;
   } catch (const std::exception& error) {
     log_error(describe(error));

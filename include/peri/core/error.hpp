@@ -22,11 +22,11 @@ class UsageError : public Error {
 /// One field of an options struct is wrong. The tools print the field as its flag.
 class OptionError : public UsageError {
  public:
-  OptionError(std::string field, const std::string& problem)
-      : UsageError(field + " " + problem), field_(std::move(field)) {}
+  OptionError(const std::string& field, const std::string& problem)
+      : UsageError(field + " " + problem), field_(field) {}
   template <class Value>
-  OptionError(std::string field, const std::string& problem, const Value& value)
-      : OptionError(std::move(field), std::format("{} (got {})", problem, value)) {}
+  OptionError(const std::string& field, const std::string& problem, const Value& value)
+      : OptionError(field, std::format("{} (got {})", problem, value)) {}
 
   const std::string& field() const { return field_; }
 

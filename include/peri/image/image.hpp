@@ -59,7 +59,10 @@ class Image {
 
 /// `value`, clamped to [0, 1], as the nearest integer from 0 to `white`.
 inline int quantize(float value, int white) {
-  return static_cast<int>(std::min(1.0f, std::max(0.0f, value)) * static_cast<float>(white) + 0.5f);
+  const float level = std::min(1.0f, std::max(0.0f, value)) * static_cast<float>(white);
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and lround does not
+  // vectorise.
+  return static_cast<int>(level + 0.5f);
 }
 
 /// Repeats grey in all three channels.

@@ -1,0 +1,29 @@
+#pragma once
+#include <optional>
+#include <string>
+
+#include "common/tool.hpp"
+#include "peri/sampling/sampler.hpp"
+
+namespace peri::cli {
+
+/// The flags that `sample` and `reconstruct` share.
+class SamplingFlags {
+ public:
+  explicit SamplingFlags(Tool& tool);
+
+  /// Reads the mask and display, and refuses flags that would have no effect. `uses_regions` says
+  /// that the regions matter even where they do not set the density.
+  Sampler sampler(bool uses_regions = false);
+
+  /// `image` with the count of samples, and the mask and sparse image where they were asked for.
+  Output output(Image image, const Image& input, const Mask& mask) const;
+
+ private:
+  Tool& tool_;
+  SamplingOptions options_;
+  std::optional<std::string> mask_;
+  std::string display_ = "paper";
+};
+
+}  // namespace peri::cli
