@@ -19,7 +19,7 @@ target_link_libraries(peri_core
   PUBLIC nlohmann_json::nlohmann_json
   PRIVATE Eigen3::Eigen ${ISAL_LIBRARY} JPEG::JPEG opencv_core opencv_imgcodecs
           opencv_imgproc OpenSSL::Crypto PNG::PNG TIFF::TIFF)
-set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS PERI_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS PERI_VERSION="${peri_VERSION}")
 
 target_link_libraries(peri_neural PUBLIC peri::core PRIVATE torch)
 

@@ -1,5 +1,5 @@
 add_executable(peri peri.cpp)
-target_compile_definitions(peri PRIVATE PERI_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(peri PRIVATE PERI_VERSION="${peri_VERSION}")
 
 peri_sources(sources common)
 add_library(peri_cli STATIC ${sources})

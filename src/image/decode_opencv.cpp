@@ -14,8 +14,8 @@ Raster decode(std::string_view bytes, std::string_view format) {
   std::vector<int> kinds;
   std::vector<std::vector<uchar>> metadata;
   Raster raster;
-  raster.pixels = cv::imdecodeWithMetadata({bytes.data(), static_cast<int>(bytes.size())}, kinds,
-                                           metadata, cv::IMREAD_UNCHANGED);
+  const std::vector<uchar> file(bytes.begin(), bytes.end());
+  raster.pixels = cv::imdecodeWithMetadata(file, kinds, metadata, cv::IMREAD_UNCHANGED);
   if (raster.pixels.empty()) throw Error(std::format("damaged or truncated {}", format));
   if (const int channels = raster.pixels.channels(); channels >= 3)
     cv::cvtColor(raster.pixels, raster.pixels,

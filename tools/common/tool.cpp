@@ -103,6 +103,13 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
 
 void Tool::protect(const std::filesystem::path& input) { jobs.other_inputs.push_back(input); }
 
+bool Tool::is_input(const std::filesystem::path& path) const {
+  std::error_code missing;
+  return std::ranges::any_of(jobs.other_inputs, [&](const auto& input) {
+    return std::filesystem::equivalent(input, path, missing);
+  });
+}
+
 Json Tool::provenance() const {
   Json json = {{"command", command_},
                {"options", resolved()},

@@ -23,12 +23,18 @@ class Tool : public Settings {
                         const std::string& help);
   /// --device and --precision.
   void add_device_options(Device& device);
+  /// Resolves `device` and records it. Only tools that link LibTorch may call this.
+  void resolve_device(Device& device) {
+    device = resolve(device);
+    record({{"versions", {{"libtorch", libtorch_version()}}}});
+  }
 
   /// Parses the command line, runs `body`, and returns the exit status.
   int run(int argc, char** argv, const std::function<void()>& body);
 
   /// Marks a file as an input, so that no output may overwrite it.
   void protect(const std::filesystem::path& input);
+  bool is_input(const std::filesystem::path& path) const;
   /// Adds to the provenance of every result, such as {"versions": {"libtorch": ...}}.
   void record(const Json& facts) { facts_.merge_patch(facts); }
   /// The command, its resolved options, the versions, and what was recorded.

@@ -1,0 +1,87 @@
+#include "recon/losses.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
+
+#include <cmath>
+
+namespace peri {
+namespace {
+
+using at::Tensor;
+
+Tensor mean_square(const Tensor& x) { return x.square().mean({1, 2, 3}); }
+
+/// Filters with [1 4 6 4 1] / 16, mirrored at the ends, and keeps every other value.
+Tensor reduce(const Tensor& x, int axis) {
+  const std::int64_t length = x.size(axis);
+  const auto at = [&](std::int64_t i) { return x.narrow(axis, i % length, 1); };
+  const Tensor padded = at::cat({at(2), at(1), x, at(length - 2)}, axis);
+  const auto tap = [&](int i) { return padded.slice(axis, i, i + length - 1, 2); };
+  return ((tap(0) + tap(4)).add(tap(1) + tap(3), 4).add(tap(2), 6)) / 16;
+}
+
+/// Doubles the length with the same filter.
+Tensor expand(const Tensor& x, int axis) {
+  const std::int64_t length = x.size(axis);
+  const Tensor padded =
+      at::cat({x.narrow(axis, 1 % length, 1), x, x.narrow(axis, length - 1, 1)}, axis);
+  const Tensor before = padded.narrow(axis, 0, length);
+  const Tensor after = padded.narrow(axis, 2, length);
+  return at::stack({(before + after).add(x, 6) / 8, (x + after) / 2}, axis + 1)
+      .flatten(axis, axis + 1);
+}
+
+/// Over each run of five values.
+Tensor sum_of_five(const Tensor& x, int axis) {
+  const auto tap = [&](int i) { return x.narrow(axis, i, x.size(axis) - 4); };
+  return tap(0) + tap(1) + tap(2) + tap(3) + tap(4);
+}
+
+}  // namespace
+
+std::vector<Tensor> laplacian_pyramid(const Tensor& x, int bands) {
+  std::vector<Tensor> levels = {x};
+  for (int i = 0; i < bands; ++i) {
+    Tensor low = reduce(reduce(levels.back(), 2), 3);
+    levels.back() = levels.back() - expand(expand(low, 3), 2);
+    levels.push_back(std::move(low));
+  }
+  return levels;
+}
+
+Tensor laplacian_loss(const Tensor& error, int peak) {
+  constexpr int kBands = 4;
+  const std::vector<Tensor> levels = laplacian_pyramid(error, kBands);
+  Tensor sum = at::zeros({error.size(0)}, error.options());
+  double total = 0;
+  for (int i = 0; i <= kBands; ++i) {
+    const double weight = std::exp(-(i - peak) * (i - peak) / 2.0);
+    sum = sum.add(mean_square(levels[i]), weight);
+    total += weight;
+  }
+  return sum / total;
+}
+
+Tensor dot_loss(const Tensor& image, const Tensor& mask) {
+  const auto inner = [](const Tensor& x) { return x.slice(2, 2, -2).slice(3, 2, -2); };
+  const Tensor standing_out = inner(image).sub(sum_of_five(sum_of_five(image, 2), 3), 1.0 / 25);
+  return mean_square(standing_out * inner(mask)) / inner(mask).mean({1, 2, 3}).clamp_min(1e-9);
+}
+
+Tensor generator_loss(const Tensor& output, const Batch& batch, const LossOptions& options) {
+  constexpr double kSquaredRange = 4;  // The paper's images run from -1 to 1.
+  constexpr double kLeastError =
+      3e-4;  // About 35 dB: flatter examples are not weighted up further.
+  const Tensor error = output - batch.truth;
+  Tensor loss = options.l2_weight * mean_square(error);
+  if (options.laplacian_weight > 0)
+    loss = loss.add(laplacian_loss(error, options.laplacian_peak), options.laplacian_weight);
+  if (options.dot_weight > 0) loss = loss.add(dot_loss(output, batch.mask), options.dot_weight);
+  if (!options.balance) return kSquaredRange * loss.mean();
+  return (loss / (mean_square(batch.interpolation - batch.truth) + kLeastError)).mean();
+}
+
+}  // namespace peri

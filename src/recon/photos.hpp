@@ -1,0 +1,54 @@
+#pragma once
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "peri/image/image.hpp"
+#include "peri/recon/train.hpp"
+
+namespace peri {
+
+/// A photograph at 8 bits, the form in which many fit in memory.
+struct Photo {
+  Size size;
+  Buffer<std::uint8_t> rgb;
+
+  Image crop(const Box& box) const;
+};
+
+/// Photographs that are decoded when first asked for, and kept while there is room.
+class Photos {
+ public:
+  Photos(std::vector<std::filesystem::path> files, int least_side);
+
+  int count() const { return static_cast<int>(files_.size()); }
+  /// Null for a file that is damaged or too small. Safe on several threads.
+  std::shared_ptr<const Photo> get(int index);
+  /// Why each file was refused, once.
+  std::vector<std::string> take_complaints();
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Photo> photo;
+    bool refused = false;
+  };
+  std::vector<std::filesystem::path> files_;
+  int least_side_;
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+  std::int64_t kept_bytes_ = 0;
+  std::vector<std::string> complaints_;
+};
+
+struct PhotoSplit {
+  std::vector<std::filesystem::path> training;
+  std::vector<std::filesystem::path> validation;
+  std::string fingerprint;  ///< Of the files' names and sizes.
+};
+
+/// Lists the photographs, picks each class's, and holds some out.
+PhotoSplit split_photos(const TrainOptions& options);
+
+}  // namespace peri

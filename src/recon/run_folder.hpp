@@ -1,0 +1,45 @@
+#pragma once
+#include <filesystem>
+#include <optional>
+
+#include "peri/core/json.hpp"
+#include "recon/stored.hpp"
+
+namespace peri {
+
+/// What a checkpoint holds beside the optimiser's tensors.
+struct RunState {
+  Json recipe;         ///< The options that decide the weights.
+  std::string photos;  ///< Their fingerprint.
+  int step = 0;        ///< How many are done.
+  double seconds = 0;  ///< Spent in all sittings.
+  int best_step = 0;
+  double best_gain_db = -1e9;
+  Json log = Json::array();  ///< An object of numbers for each row of log.csv.
+};
+
+/// The files of a training run. Only one process at a time may hold a folder.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path path);
+  ~RunFolder();
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+
+  std::filesystem::path best_model() const { return path_ / "best.safetensors"; }
+  std::filesystem::path last_model() const { return path_ / "last.safetensors"; }
+  std::filesystem::path checkpoint() const { return path_ / "checkpoint.bin"; }
+  std::filesystem::path preview(int step) const;
+
+  /// Replaces `state` by the checkpoint's and returns its arrays, if there is one. Throws if its
+  /// recipe or photographs are not those of `state`.
+  std::optional<StoredFormat::Arrays> resume(RunState& state) const;
+  void write_checkpoint(const RunState& state, StoredFormat::Arrays arrays) const;
+  void write_log(const Json& log) const;
+
+ private:
+  std::filesystem::path path_;
+  int lock_;
+};
+
+}  // namespace peri

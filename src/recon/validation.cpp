@@ -1,0 +1,58 @@
+#include "recon/validation.hpp"
+
+#include <cmath>
+#include <format>
+
+#include "peri/plot/sheet.hpp"
+#include "recon/tiling.hpp"
+
+namespace peri {
+namespace {
+
+double psnr_db(const Image& image, const Image& truth) {
+  constexpr double kLeastError = 1e-10;  // A flat photograph scores 100 dB, not infinity.
+  double sum = 0;
+  for (std::size_t i = 0; i < truth.values().size(); ++i)
+    sum += std::pow(image.values()[i] - truth.values()[i], 2);
+  return -10 * std::log10(sum / static_cast<double>(truth.values().size()) + kLeastError);
+}
+
+Image rebuild(const Network& network, const Example& example) {
+  Image result(example.truth.size(), 3);
+  const auto receive = [&](const Box& box, const Image& tile) {
+    for (int y = 0; y < tile.height(); ++y)
+      std::copy_n(tile.row(y), 3 * tile.width(), result.pixel(box.left, box.top + y));
+  };
+  run_in_tiles(network, {example.interpolation, example.mask, Mask(result.size(), true), receive});
+  return result;
+}
+
+}  // namespace
+
+Validation validate(const Network& network, Examples& examples, const std::vector<double>& rates) {
+  Validation validation;
+  std::vector<Panel> panels;
+  for (const double rate : rates) {
+    const std::vector<Example> set = examples.validation(rate);
+    Validation::Score score{rate};
+    for (const Example& example : set) {
+      Image rebuilt = rebuild(network, example);
+      const double psnr = psnr_db(rebuilt, example.truth);
+      score.psnr_db += psnr / static_cast<double>(set.size());
+      score.gain_db +=
+          (psnr - psnr_db(example.interpolation, example.truth)) / static_cast<double>(set.size());
+      if (&example != &set.front()) continue;
+      if (panels.empty()) panels.push_back({"Original", example.truth});
+      panels.push_back({std::format("Linear, {:g}%", rate), example.interpolation});
+      panels.push_back({std::format("Network, {:g}%", rate), std::move(rebuilt)});
+    }
+    validation.scores.push_back(score);
+    validation.gain_db += score.gain_db / static_cast<double>(rates.size());
+  }
+  const Size size = panels.front().image.size();
+  validation.preview = make_sheet(
+      panels, {.panel_width = std::max(size.width, 192), .close_ups = {size.center()}, .zoom = 3});
+  return validation;
+}
+
+}  // namespace peri

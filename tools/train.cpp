@@ -1,0 +1,127 @@
+#include "peri/recon/train.hpp"
+
+#include <csignal>
+
+#include "common/tool.hpp"
+#include "peri/core/error.hpp"
+#include "peri/core/files.hpp"
+
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+/// The first signal asks for a checkpoint; a second one ends the process at once.
+void stop_at_signals() {
+  for (const int number : {SIGINT, SIGTERM}) {
+    std::signal(number, [](int received) {
+      interrupted = 1;
+      std::signal(received, SIG_DFL);
+    });
+  }
+}
+
+void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
+  auto& [architecture, examples, loss, optimizer, seed, data, val_data, val_rates] = options;
+  tool.start_group("Network");
+  tool.choice("--generator", architecture.kind,
+              {{"compact", peri::GeneratorKind::kCompact}, {"paper", peri::GeneratorKind::kPaper}},
+              "Ours, for every density, or the paper's UNet");
+  tool.option("--widths", architecture.widths, "compact: channels at 1/2, 1/4, ... scale")
+      ->delimiter(',');
+  tool.option("--mask-input", architecture.mask_input, "paper: feed it the mask too");
+
+  tool.start_group("Examples");
+  tool.option("--seed", seed, "Decides the weights, photographs, crops and masks");
+  tool.option("--per-class", examples.per_class, "Photographs from each subfolder; 0 for all");
+  tool.option("--batch", examples.batch, "Crops in a step");
+  tool.option("--crop", examples.crop, "Their side in pixels");
+  tool.option("--min-rate", examples.min_rate, "Least percentage of samples in a crop");
+  tool.option("--max-rate", examples.max_rate, "Greatest percentage");
+  tool.option("--min-zoom", examples.min_zoom, "Least enlargement of a photograph");
+  tool.option("--max-zoom", examples.max_zoom, "Greatest enlargement");
+  tool.option("--irregular", examples.irregular, "Share of masks that are not even blue noise");
+  tool.option("--augment", examples.augment, "Mirror, transpose and recolour crops");
+  tool.option("--val-rates", val_rates, "Percentages to validate at")->delimiter(',');
+
+  tool.start_group("Loss");
+  tool.option("--l2-weight", loss.l2_weight, "Of the mean squared error");
+  tool.option("--laplacian-weight", loss.laplacian_weight, "Of the Laplacian pyramid's error");
+  tool.option("--laplacian-peak", loss.laplacian_peak, "Its main level: 0 for H, 3 for M");
+  tool.option("--dot-weight", loss.dot_weight, "Of the penalty on dots at the samples");
+  tool.option("--balance", loss.balance, "Divide each crop's loss by its interpolation's error");
+
+  tool.start_group("Optimiser");
+  tool.choice("--optimizer", optimizer.kind,
+              {{"muon", peri::OptimizerKind::kMuon}, {"adam", peri::OptimizerKind::kAdam}},
+              "The paper uses Adam");
+  tool.option("--learning-rate", optimizer.learning_rate, "At its peak");
+  tool.option("--beta1", optimizer.beta1, "Decay of the momentum");
+  tool.option("--beta2", optimizer.beta2, "Decay of Adam's variance");
+  tool.option("--weight-decay", optimizer.weight_decay, "Decoupled, as in AdamW");
+  tool.option("--warmup-steps", optimizer.warmup_steps, "Over which the rate rises");
+  tool.option("--decay-steps", optimizer.decay_steps, "Where it has fallen to 0; 0 keeps it");
+  tool.option("--average", optimizer.average, "Decay of the weights' average; 0 for none");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  peri::TrainOptions options;
+  peri::TrainLimits limits;
+  peri::Device device;
+  std::string data;
+  std::optional<std::string> val_data;
+  std::filesystem::path folder;
+  peri::cli::Tool tool("train", "Train a generator for `peri reconstruct`; run it again to resume");
+  tool.footer("Example: peri train --config configs/train/fidelity.toml --data photos -o run");
+  tool.option("--data", data, "A folder of photographs, searched to any depth")
+      ->type_name("DIR")
+      ->required();
+  tool.option("--val-data", val_data, "By default some of --data is held out")->type_name("DIR");
+  tool.add_option("-o,--output", folder, "For the models, log and checkpoint")
+      ->type_name("RUN_DIR")
+      ->required();
+  tool.option("--steps", limits.steps, "Stop at this step");
+  tool.option("--minutes", limits.minutes, "Stop after this long");
+  tool.option("--log-every", limits.log_every, "Steps to a row of log.csv");
+  tool.option("--validate-every", limits.validate_every,
+              "Steps between validations and checkpoints");
+  tool.add_device_options(device);
+  add_recipe_options(tool, options);
+
+  return tool.run(argc, argv, [&] {
+    const bool paper = options.architecture.kind == peri::GeneratorKind::kPaper;
+    tool.forbid({paper ? "--widths" : "--mask-input"},
+                paper ? "with --generator paper" : "with --generator compact");
+    if (options.loss.laplacian_weight == 0)
+      tool.forbid({"--laplacian-peak"}, "without --laplacian-weight");
+    if (!tool.given("--steps") && options.optimizer.decay_steps > 0)
+      limits.steps = options.optimizer.decay_steps;
+    limits.validate();
+    options.data = data;
+    options.val_data = val_data.value_or("");
+    const std::string config = tool.resolved_toml();
+    tool.resolve_device(device);
+
+    stop_at_signals();
+    peri::Trainer trainer(
+        options, folder, device,
+        {peri::cli::progress_bar("step"), peri::cli::log_info, [] { return interrupted != 0; }});
+    if (const auto path = folder / "config.toml"; !tool.is_input(path))
+      peri::write_atomically(path, config);
+    peri::Json record = tool.provenance();
+    // A model is made to be shared, so it holds no paths.
+    const auto result = trainer.run(limits, {{"versions", record["versions"]}});
+    if (result.stopped_by == "interrupt")
+      throw peri::Error(
+          std::format("interrupted at step {}; the same command resumes", result.step));
+    record.update({{"step", result.step},
+                   {"stopped_by", result.stopped_by},
+                   {"gain_db", result.gain_db},
+                   {"best_model", result.best_model.string()},
+                   {"last_model", result.last_model.string()}});
+    tool.print(record);
+    peri::cli::log_info(std::format("the best model is {}, {:+.2f} dB on linear",
+                                    result.best_model.string(), result.gain_db));
+  });
+}
