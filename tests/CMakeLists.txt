@@ -12,12 +12,14 @@ target_link_libraries(peri_test_support PUBLIC peri::core GTest::gmock GTest::gt
 
 peri_sources(sources ${PERI_CORE_MODULES} cli)
 add_executable(core_tests ${sources})
-target_link_libraries(core_tests PRIVATE peri_test_support opencv_core opencv_imgcodecs PNG::PNG)
+target_link_libraries(core_tests PRIVATE peri_test_support opencv_core opencv_imgcodecs PNG::PNG
+                      TIFF::TIFF)
 add_dependencies(core_tests tools)
 
 peri_sources(sources ${PERI_NEURAL_MODULES})
 add_executable(neural_tests ${sources})
-target_link_libraries(neural_tests PRIVATE peri_test_support peri::peri hwy::hwy torch)
+target_link_libraries(neural_tests PRIVATE peri_test_support peri::peri hwy::hwy opencv_imgproc
+                      torch)
 
 foreach(tests core_tests neural_tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -23,10 +23,9 @@ Json run_job(const Job& job, const Json& provenance,
                  {"width", output.image.width()},
                  {"height", output.image.height()}};
   record.update(output.results);
-  // The record goes last, so one that is there describes the files beside it.
-  std::error_code ignored;
-  std::filesystem::remove(job.record(), ignored);
   write_image(job.output, output.image, to_text(provenance));
+  std::error_code ignored;
+  std::filesystem::remove(job.record(), ignored);  // It no longer describes the image.
   for (const auto& [name, path] : job.extras) {
     const auto& extra = output.extras.at(name);
     if (const auto* image = std::get_if<Image>(&extra)) {

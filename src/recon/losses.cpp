@@ -2,6 +2,8 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 
@@ -34,10 +36,15 @@ Tensor expand(const Tensor& x, int axis) {
       .flatten(axis, axis + 1);
 }
 
-/// Over each run of five values.
-Tensor sum_of_five(const Tensor& x, int axis) {
-  const auto tap = [&](int i) { return x.narrow(axis, i, x.size(axis) - 4); };
-  return tap(0) + tap(1) + tap(2) + tap(3) + tap(4);
+/// Over the square of this radius round each pixel, with zeros outside the image.
+Tensor box_sum(const Tensor& x, int radius) {
+  Tensor sum = at::constant_pad_nd(x, {radius, radius, radius, radius});
+  for (const int axis : {2, 3}) {
+    const Tensor lines = sum;
+    sum = lines.narrow(axis, 0, x.size(axis));
+    for (int i = 1; i <= 2 * radius; ++i) sum = sum + lines.narrow(axis, i, x.size(axis));
+  }
+  return sum;
 }
 
 }  // namespace
@@ -66,9 +73,9 @@ Tensor laplacian_loss(const Tensor& error, int peak) {
 }
 
 Tensor dot_loss(const Tensor& image, const Tensor& mask) {
-  const auto inner = [](const Tensor& x) { return x.slice(2, 2, -2).slice(3, 2, -2); };
-  const Tensor standing_out = inner(image).sub(sum_of_five(sum_of_five(image, 2), 3), 1.0 / 25);
-  return mean_square(standing_out * inner(mask)) / inner(mask).mean({1, 2, 3}).clamp_min(1e-9);
+  const Tensor lone = mask * (box_sum(mask, 3) == 1);
+  const Tensor detail = image - box_sum(image, 2) / box_sum(at::ones_like(mask), 2);
+  return (detail.square() * box_sum(lone, 2)).mean({1, 2, 3});
 }
 
 Tensor generator_loss(const Tensor& output, const Batch& batch, const LossOptions& options) {

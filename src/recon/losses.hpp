@@ -23,7 +23,8 @@ std::vector<at::Tensor> laplacian_pyramid(const at::Tensor& x, int bands);
 /// The mean squared error on each of five levels, weighted by a Gaussian of sigma 1 round `peak`.
 /// The weights sum to 1.
 at::Tensor laplacian_loss(const at::Tensor& error, int peak);
-/// The mean square, over the samples, of how far a pixel stands out from the 5x5 round it.
+/// The energy of fine detail within two pixels of each sample that has no other within three. A
+/// squared error alone is least when such a sample shows as a dot (Surace et al., figure 6).
 at::Tensor dot_loss(const at::Tensor& image, const at::Tensor& mask);
 
 /// The weighted sum of the terms, as one number.

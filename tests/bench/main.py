@@ -1,0 +1,26 @@
+"""Runs the benchmarks: each is a module beside this one with a `run()` function."""
+
+import argparse
+import importlib
+from pathlib import Path
+
+import harness
+
+SPEED = sorted({path.stem for path in harness.HERE.glob("*.py")} - {"main", "harness", "quality"})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("names", nargs="*", choices=[*SPEED, "quality"], help="by default all")
+    parser.add_argument("--photos", type=Path, default=harness.PHOTO.parent, help="for quality")
+    parser.add_argument("--model", default="fidelity", help="for quality")
+    arguments = parser.parse_args()
+    harness.OUT.mkdir(exist_ok=True)
+    for name in arguments.names or [*SPEED, "quality"]:
+        print(f"## {name}\n", flush=True)
+        inputs = (arguments.photos, arguments.model) if name == "quality" else ()
+        importlib.import_module(name).run(*inputs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+#include <cmath>
+
+#include "peri/plot/chart.hpp"
+#include "peri/plot/sheet.hpp"
+#include "support/support.hpp"
+
+namespace peri {
+namespace {
+
+TEST(Sheet, ShowsEachCloseUpPixelForPixel) {
+  const Image second = test::noise_image({300, 150}, 1);
+  const Image sheet = make_sheet({{"a", Image::filled(second.size(), 1, 0)}, {"b", second}},
+                                 {.panel_width = 90, .close_ups = {{299, 0}}, .zoom = 1});
+  ASSERT_EQ(sheet.size(), (Size{210, 159}));
+  EXPECT_LT(test::max_difference(sheet.crop({110, 89, 200, 149}), second.crop({210, 0, 300, 60})),
+            1e-6);
+}
+
+TEST(Chart, DrawsALineAndSkipsWhatItCannotShow) {
+  const ChartOptions options{"step", "loss", /*log_y=*/true};
+  const Image falling = line_chart({{"run", {{0, 10}, {9, 0.1}}}}, options);
+  EXPECT_EQ(test::max_difference(
+                falling, line_chart({{"run", {{0, 10}, {4, 0}, {5, NAN}, {9, 0.1}}}}, options)),
+            0);
+  EXPECT_GT(test::max_difference(falling, line_chart({{"run", {{0, 0.1}, {9, 10}}}}, options)),
+            0.5);
+}
+
+}  // namespace
+}  // namespace peri
