@@ -21,7 +21,7 @@ void stop_at_signals() {
 }
 
 void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
-  auto& [architecture, examples, loss, optimizer, seed, data, val_data, val_rates] = options;
+  auto& [architecture, init, examples, loss, optimizer, seed, data, val_data, val_rates] = options;
   tool.start_group("Network");
   tool.choice("--generator", architecture.kind,
               {{"compact", peri::GeneratorKind::kCompact}, {"paper", peri::GeneratorKind::kPaper}},
@@ -71,6 +71,7 @@ int main(int argc, char** argv) {
   peri::Device device;
   std::string data;
   std::optional<std::string> val_data;
+  std::optional<std::string> init;
   std::filesystem::path folder;
   peri::cli::Tool tool("train", "Train a generator for `peri reconstruct`; run it again to resume");
   tool.footer("Example: peri train --config configs/train/fidelity.toml --data photos -o run");
@@ -81,6 +82,7 @@ int main(int argc, char** argv) {
   tool.add_option("-o,--output", folder, "For the models, log and checkpoint")
       ->type_name("RUN_DIR")
       ->required();
+  tool.option("--init", init, "Start from this model's weights")->type_name("NAME|FILE");
   tool.option("--steps", limits.steps, "Stop at this step");
   tool.option("--minutes", limits.minutes, "Stop after this long");
   tool.option("--log-every", limits.log_every, "Steps to a row of log.csv");
@@ -100,6 +102,12 @@ int main(int argc, char** argv) {
     limits.validate();
     options.data = data;
     options.val_data = val_data.value_or("");
+    if (init) {
+      const auto path = peri::find_model(*init, "init");
+      if (std::error_code missing; equivalent(absolute(path).parent_path(), folder, missing))
+        throw peri::OptionError("init", "lies in the run's own folder, which would overwrite it");
+      options.init = peri::Model::load(path);
+    }
     const std::string config = tool.resolved_toml();
     tool.resolve_device(device);
 

@@ -110,7 +110,8 @@ fs::path shipped_path(const fs::path& relative) {
 fs::path find_named(const char* field, const std::string& name_or_file, const fs::path& folder,
                     std::string_view extension) {
   std::set<std::string> names;
-  for (const auto& entry : fs::directory_iterator(shipped_path(folder))) {
+  std::error_code none_shipped;
+  for (const auto& entry : fs::directory_iterator(shipped_path(folder), none_shipped)) {
     if (entry.path().extension() != extension) continue;
     if (entry.path().stem() == name_or_file) return entry.path();
     names.insert(entry.path().stem());

@@ -29,9 +29,11 @@ Mask Mask::from_image(const Image& image) {
 
 std::int64_t Mask::count() const { return cv::countNonZero(as_mat(*this)); }
 
-bool Mask::any(const Box& box) const {
+Box Mask::bounds(const Box& box) const {
   const Box inside = box.within(Box::of(size_));
-  return !inside.empty() && cv::hasNonZero(as_mat(*this)(as_rect(inside)));
+  if (inside.empty()) return {};
+  const cv::Rect found = cv::boundingRect(as_mat(*this)(as_rect(inside))) + as_rect(inside).tl();
+  return {found.x, found.y, found.br().x, found.br().y};
 }
 
 Image Mask::to_image() const {

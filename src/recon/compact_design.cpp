@@ -4,6 +4,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 
 #include <cmath>
@@ -29,18 +30,28 @@ auto block(const LayerSource& layer, const std::string& name, int width) {
   return [=](const at::Tensor& x) { return second(first(x, kSlope), 1, x); };
 }
 
+/// From the squares' means to half the resolution: the local mean, and in a fourth channel a gate.
+/// That is 1 but where the squares round about are within a quarter of a level of each other, so a
+/// flat area, which has nothing to correct, comes back exact.
+at::Tensor surroundings(const at::Tensor& means) {
+  const auto highest = [](const at::Tensor& x) { return at::max_pool2d(x, 3, 1, 1); };
+  const at::Tensor gate = ((highest(means) + highest(-means)).amax(1, true) * 1024).clamp_max(1);
+  const at::Tensor both = at::cat({means, gate}, 1).contiguous(at::MemoryFormat::ChannelsLast);
+  constexpr int kFactor = kMeanSide / 2;
+  return at::upsample_bilinear2d(
+      both, at::IntArrayRef{kFactor * both.size(2), kFactor * both.size(3)}, false);
+}
+
 at::Tensor features(const at::Tensor& interpolation, const at::Tensor& mask,
-                    const at::Tensor& mean) {
-  const at::Tensor known = space_to_depth(mask);
+                    const at::Tensor& around) {
+  // As [batch, y, x, pixel of the 2x2, channel].
   const auto by_pixel = [](const at::Tensor& x) {
-    return x.permute({0, 2, 3, 1}).unflatten(3, {4, -1});
+    return space_to_depth(x).permute({0, 2, 3, 1}).unflatten(3, {4, -1});
   };
-  const at::Tensor contrast =
-      (by_pixel(space_to_depth(interpolation)) - mean.permute({0, 2, 3, 1}).unsqueeze(3))
-          .mul_(kContrastGain);
-  return at::cat({contrast.flatten(3), (contrast * by_pixel(known)).flatten(3),
-                  known.permute({0, 2, 3, 1})},
-                 3)
+  const at::Tensor mean = around.narrow(1, 0, 3).permute({0, 2, 3, 1}).unsqueeze(3);
+  const at::Tensor known = by_pixel(mask);
+  const at::Tensor contrast = (by_pixel(interpolation) - mean).mul_(kContrastGain);
+  return at::cat({contrast.flatten(3), (contrast * known).flatten(3), known.flatten(3)}, 3)
       .permute({0, 3, 1, 2});
 }
 
@@ -54,17 +65,19 @@ Design compact_design(const std::vector<int>& widths, c10::ScalarType type,
   const auto previous = [&] { return static_cast<int>(stages.size()) - 1; };
   const auto name = [](const char* part, int level) { return part + std::to_string(level); };
 
-  stages.push_back({{Stage::kInterpolation}, 2, kMeanSide, [](const Tensors& in) {
-                      return at::upsample_bilinear2d(
-                          at::avg_pool2d(in[0], kMeanSide),
-                          at::IntArrayRef{in[0].size(2) / 2, in[0].size(3) / 2}, false);
+  stages.push_back({{Stage::kInterpolation}, kMeanSide, 0, [](const Tensors& in) {
+                      return at::avg_pool2d(in[0], kMeanSide);
                     }});
+  stages.push_back(
+      {{previous()}, 2, 2 * kMeanSide, [](const Tensors& in) { return surroundings(in[0]); }});
+  const int around = previous();
   const Conv stem = layer(scaled("stem", kFeatures, widths[0], 3));
   const auto entry = block(layer, "encoder0", widths[0]);
   stages.push_back(
-      {{Stage::kInterpolation, Stage::kMask, previous()}, 2, 3 * 2, [=](const Tensors& in) {
+      {{Stage::kInterpolation, Stage::kMask, around}, 2, 3 * 2, [=](const Tensors& in) {
          return entry(stem(features(in[0], in[1], in[2]).to(type)));
        }});
+  const int skips = previous();
   for (int i = 1; i < levels; ++i) {
     const Conv down = layer(scaled(name("down", i), 4 * widths[i - 1], widths[i], 1));
     const auto encoder = block(layer, name("encoder", i), widths[i]);
@@ -80,13 +93,15 @@ Design compact_design(const std::vector<int>& widths, c10::ScalarType type,
       return decoder(depth_to_space(up(in[0])).add_(in[1]));
     };
     if (i > 0) {
-      stages.push_back({{previous(), 1 + i}, 2 << i, 2 * (2 << i), decode});
+      stages.push_back({{previous(), skips + i}, 2 << i, 2 * (2 << i), decode});
       continue;
     }
     const Conv output = layer(scaled("output", widths[0], 4 * 3, 3, 0));
-    stages.push_back({{previous(), 1, Stage::kInterpolation}, 1, 4 * 2, [=](const Tensors& in) {
-                        return in[2].add(depth_to_space(output(decode(in))), 1 / kContrastGain);
-                      }});
+    stages.push_back(
+        {{previous(), skips, around, Stage::kInterpolation}, 1, 4 * 2, [=](const Tensors& in) {
+           const at::Tensor correction = output(decode(in)) * in[2].narrow(1, 3, 1);
+           return in[3].add(depth_to_space(correction), 1 / kContrastGain);
+         }});
   }
   return design;
 }

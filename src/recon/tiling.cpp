@@ -15,24 +15,36 @@ namespace {
 constexpr int kNever = std::numeric_limits<int>::max();
 
 struct Tile {
-  Box box;                  ///< In image pixels, like every box here.
+  Box cell;                 ///< In image pixels, like every box here.
+  Box box;                  ///< The part of the cell that is needed.
   int first_wave = kNever;  ///< When it is computed.
   int last_wave = 0;        ///< When it is last read.
   at::Tensor values;
+
+  void request(const Box& part, int wave, int multiple) {
+    const Box aligned = Box{part.left / multiple * multiple, part.top / multiple * multiple,
+                            round_up(part.right, multiple), round_up(part.bottom, multiple)}
+                            .within(cell);
+    box = box.empty() ? aligned : box.around(aligned);
+    first_wave = std::min(first_wave, wave);
+    last_wave = std::max(last_wave, wave);
+  }
 };
 
-/// One stage's output.
+/// One stage's output. Its rows of cells end `lead` pixels below the multiples of `side`.
 class Grid {
  public:
-  Grid(Size frame, int side) : side_(side), across_(divide_up(frame.width, side)) {
-    for (int top = 0; top < frame.height; top += side)
-      for (int left = 0; left < frame.width; left += side)
-        tiles.push_back({Box{left, top, left + side, top + side}.within(Box::of(frame))});
+  Grid() = default;
+  Grid(const Box& frame, int side, int lead)
+      : side_(side), across_(divide_up(frame.right, side)), top_(lead % side - side) {
+    for (int top = top_; top < frame.bottom; top += side)
+      for (int left = 0; left < frame.right; left += side)
+        tiles.push_back({Box{left, top, left + side, top + side}.within(frame)});
   }
 
   std::vector<Tile*> touching(const Box& box) {
     std::vector<Tile*> found;
-    for (int row = box.top / side_; row * side_ < box.bottom; ++row)
+    for (int row = (box.top - top_) / side_; top_ + row * side_ < box.bottom; ++row)
       for (int column = box.left / side_; column * side_ < box.right; ++column)
         found.push_back(&tiles[row * across_ + column]);
     return found;
@@ -41,8 +53,9 @@ class Grid {
   std::vector<Tile> tiles;
 
  private:
-  int side_;
-  int across_;
+  int side_ = 0;
+  int across_ = 0;
+  int top_ = 0;
 };
 
 /// The `part` of a tensor that covers `whole` with one value for every `scale` pixels.
@@ -63,14 +76,12 @@ class Schedule {
                round_up(image_.bottom, network.multiple())} {
     // On a CPU a tile's layers should stay in the cache; a GPU wants few large launches.
     const int side = job.side > 0 ? job.side : network.device().is_cpu() ? 192 : 2048;
-    for (const Stage& stage : network.stages())  // Margins weigh more on coarse stages' tiles.
-      grids_.emplace_back(frame_.size(),
-                          round_up(side * std::clamp(stage.scale / 2, 1, 4), network.multiple()));
-
+    lay_out_grids(side);
     const int wave_height = side * divide_up(8 * thread_count(), divide_up(frame_.right, side));
     waves_ = divide_up(frame_.bottom, wave_height);
     for (Tile& tile : grids_.back().tiles)
-      if (job.wanted.any(tile.box)) tile.first_wave = tile.box.top / wave_height;
+      if (const Box wanted = job.wanted.bounds(tile.cell); !wanted.empty())
+        tile.request(wanted, tile.cell.top / wave_height, network.multiple());
     for (auto stage = std::ssize(grids_) - 1; stage >= 0; --stage) request_inputs(stage);
   }
 
@@ -98,14 +109,29 @@ class Schedule {
     return tile.box.grown(network_.stages()[stage].margin).within(frame_);
   }
 
+  /// A stage's rows end just as far below its readers' as those look. Otherwise each stage would
+  /// run a whole row of tiles ahead of the next, and all of those would have to be kept.
+  void lay_out_grids(int side) {
+    const auto& stages = network_.stages();
+    grids_.resize(stages.size());
+    std::vector<int> leads(stages.size(), 0);
+    for (auto i = std::ssize(stages) - 1; i >= 0; --i) {
+      const int margin = stages[i].margin;
+      const int widening = std::clamp(divide_up(16 * margin, side), 1, 4);  // Keeps margins cheap.
+      grids_[i] = Grid(frame_, round_up(side * widening, network_.multiple()), leads[i]);
+      for (const int input : stages[i].inputs)
+        if (input >= 0)
+          leads[input] = std::max(leads[input], round_up(leads[i] + margin, network_.multiple()));
+    }
+  }
+
   void request_inputs(std::size_t stage) {
     for (const Tile& tile : grids_[stage].tiles) {
       for (const int input : network_.stages()[stage].inputs) {
-        if (input < 0 || tile.first_wave == kNever) continue;
-        for (Tile* needed : grids_[input].touching(reach(stage, tile))) {
-          needed->first_wave = std::min(needed->first_wave, tile.first_wave);
-          needed->last_wave = std::max(needed->last_wave, tile.first_wave);
-        }
+        if (input < 0 || tile.box.empty()) continue;
+        const Box part = reach(stage, tile);
+        for (Tile* needed : grids_[input].touching(part))
+          needed->request(part, tile.first_wave, network_.multiple());
       }
     }
   }

@@ -36,6 +36,9 @@ void OptimizerOptions::validate() const {
 
 void TrainOptions::validate() const {
   architecture.validate();
+  if (init && init->architecture.to_json() != architecture.to_json())
+    throw OptionError("init", "must have the architecture " + to_text(architecture.to_json()),
+                      to_text(init->architecture.to_json()));
   examples.validate();
   loss.validate();
   optimizer.validate();
@@ -51,7 +54,8 @@ void TrainLimits::validate() const {
 }
 
 Json recipe_of(const TrainOptions& options) {
-  const auto& [architecture, examples, loss, optimizer, seed, data, val_data, val_rates] = options;
+  const auto& [architecture, init, examples, loss, optimizer, seed, data, val_data, val_rates] =
+      options;
   Json recipe = architecture.to_json();
   recipe.update({{"per-class", examples.per_class},
                  {"batch", examples.batch},
@@ -77,6 +81,7 @@ Json recipe_of(const TrainOptions& options) {
                  {"average", optimizer.average},
                  {"seed", seed},
                  {"val-rates", val_rates}});
+  if (init) recipe["init"] = init->sha256;
   return recipe;
 }
 

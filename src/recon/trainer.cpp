@@ -26,6 +26,10 @@ Batch to_batch(const std::vector<Example>& examples, c10::Device device) {
   return {stack(&Example::truth), stack(&Example::mask), stack(&Example::interpolation)};
 }
 
+Model first_model(const TrainOptions& options) {
+  return options.init ? *options.init : Model::untrained(options.architecture, options.seed);
+}
+
 const TrainOptions& checked(const TrainOptions& options) {
   options.validate();
   if (const int multiple = side_multiple(options.architecture);
@@ -48,8 +52,7 @@ class Trainer::Run {
         state_{recipe_of(options), split.fingerprint},
         examples_(options, split),
         optimizer_(options.optimizer,
-                   to_parameters(Model::untrained(options.architecture, options.seed).weights,
-                                 tensors_.device())) {
+                   to_parameters(first_model(options).weights, tensors_.device())) {
     at::globalContext().setDeterministicCuDNN(true);
     if (const auto arrays = folder_.resume(state_)) {
       const Parameters saved = to_parameters(*arrays, tensors_.device());

@@ -18,9 +18,9 @@ struct Splat {
   Box footprint() const { return Box{x, y, x + 1, y + 1}.grown(static_cast<int>(3 * sigma + 1)); }
 };
 
-/// The mean distance between samples, in the smallest square round (x, y) that holds a dozen.
+/// The mean distance between samples, in the smallest square round (x, y) that holds enough.
 float local_spacing(const cv::Mat& sums, int x, int y) {
-  constexpr int kNeighbours = 12;
+  constexpr int kNeighbours = 32;
   const Box all{0, 0, sums.cols - 1, sums.rows - 1};
   for (int radius = 2;; radius += radius / 2) {
     const Box box = Box{x, y, x + 1, y + 1}.grown(radius).within(all);

@@ -1,5 +1,6 @@
 #include "tensor/device.hpp"
 
+#include <ATen/Parallel.h>
 #include <ATen/cpu/Utils.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <torch/version.h>
@@ -7,6 +8,7 @@
 #include <regex>
 
 #include "peri/core/error.hpp"
+#include "peri/core/parallel.hpp"
 
 namespace peri {
 
@@ -37,6 +39,10 @@ Device resolve(const Device& device) {
 std::string libtorch_version() { return TORCH_VERSION; }
 
 c10::TensorOptions tensor_options(const Device& device) {
+  // Left alone, LibTorch would resize the shared pool to its own liking at its first operation.
+  if (const int threads = thread_count();
+      !at::in_parallel_region() && at::get_num_threads() != threads)
+    at::set_num_threads(threads);
   const Device resolved = resolve(device);
   return c10::TensorOptions(c10::Device(resolved.name))
       .dtype(resolved.precision == Precision::kBfloat16 ? c10::kBFloat16 : c10::kFloat);

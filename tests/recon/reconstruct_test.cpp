@@ -154,9 +154,8 @@ TEST(ShippedModel, LosesNothingVisibleInBfloat16AndKeepsFlatAreasFlat) {
       reconstruct(Generator(shipped(), {"cpu", Precision::kBfloat16}), image, mask, sampler);
   EXPECT_GT(psnr_db(rough, reconstruct(exact, image, mask, sampler)), 55);
   for (const float level : {0.0f, 0.4f, 1.0f}) {
-    const Image flat = Image::filled(image.size(), 3, level).quantized();
-    EXPECT_EQ(test::max_difference(reconstruct(exact, flat, mask, sampler).quantized(), flat), 0)
-        << level;
+    const Image flat = Image::filled(image.size(), 3, level);
+    EXPECT_EQ(test::max_difference(reconstruct(exact, flat, mask, sampler), flat), 0) << level;
   }
 }
 

@@ -122,6 +122,16 @@ TEST_F(Training, AVersion1CheckpointResumes) {
                          Model::load(train("new", 4).last_model).weights.at("stem.weight").values));
 }
 
+TEST_F(Training, StartsFromAModelOfItsArchitecture) {
+  options.init = Model::untrained(options.architecture, 99);
+  EXPECT_THAT(
+      Model::load(train("run", 1).last_model).weights.at("stem.weight").values,
+      testing::Pointwise(testing::FloatNear(1e-3), options.init->weights.at("stem.weight").values));
+  options.architecture.widths = {2, 4};
+  EXPECT_THAT([&] { train("other", 1); },
+              test::throws<OptionError>("init must have the architecture"));
+}
+
 TEST_F(Training, TheCompactGeneratorLearnsToBeatInterpolation) {
   options.architecture.widths = {16, 16};
   options.examples = {.crop = 48, .min_rate = 3, .max_rate = 3};

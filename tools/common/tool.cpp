@@ -113,7 +113,7 @@ bool Tool::is_input(const std::filesystem::path& path) const {
 Json Tool::provenance() const {
   Json json = {{"command", command_},
                {"options", resolved()},
-               {"versions", {{"peri", version()}, {"opencv", opencv_version()}}}};
+               {"versions", {{"peri", peri::version()}, {"opencv", opencv_version()}}}};
   json.merge_patch(facts_);
   return json;
 }

@@ -23,7 +23,8 @@ class Mask {
   void set(int x, int y, bool value = true) { row(y)[x] = value ? 1 : 0; }
 
   std::int64_t count() const;
-  bool any(const Box& box) const;
+  /// The smallest box round the members in `box`; empty if there are none.
+  Box bounds(const Box& box) const;
   Image to_image() const;  ///< White on black.
   /// The members that lie in a full square of members, `side` pixels wide (an odd number).
   Mask solid(int side) const;

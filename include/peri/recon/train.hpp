@@ -61,6 +61,7 @@ struct OptimizerOptions {
 /// Everything that decides a run's weights.
 struct TrainOptions {
   Architecture architecture;
+  std::optional<Model> init;  ///< Of that architecture; without it the first weights are random.
   ExampleOptions examples;
   LossOptions loss;
   OptimizerOptions optimizer;
