@@ -19,7 +19,7 @@ void StoredFormat::write(const std::filesystem::path& path, Content content) con
 StoredFormat::Content StoredFormat::decode(std::string_view bytes) const {
   Safetensors file = Safetensors::decode(bytes);
   if (const std::string& found = file.metadata["format"]; found != name)
-    throw Error(std::format("its format is \"{}\", not \"{}\"", found, name));
+    throw Error(std::format(R"(its format is "{}", not "{}")", found, name));
   if (const std::string& found = file.metadata["version"]; found != std::to_string(version))
     throw Error(
         std::format("it is version {} of \"{}\", and this release reads {}; update Perifovea",

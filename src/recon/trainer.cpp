@@ -30,13 +30,13 @@ Model first_model(const TrainOptions& options) {
   return options.init ? *options.init : Model::untrained(options.architecture, options.seed);
 }
 
-const TrainOptions& checked(const TrainOptions& options) {
+PhotoSplit check_and_split(const TrainOptions& options) {
   options.validate();
   if (const int multiple = side_multiple(options.architecture);
       options.examples.crop % multiple != 0)
     throw OptionError("crop", std::format("must be a multiple of {}", multiple),
                       options.examples.crop);
-  return options;
+  return split_photos(options);
 }
 
 }  // namespace
@@ -112,7 +112,7 @@ class Trainer::Run {
     const at::Tensor loss =
         generator_loss(network(batch.interpolation, batch.mask), batch, options_.loss);
     loss.backward();
-    const double value = loss.item<double>();
+    const auto value = loss.item<double>();
     if (!std::isfinite(value)) throw diverged();
     optimizer_.update(state_.step++);
     ++steps_taken_;
@@ -175,7 +175,7 @@ class Trainer::Run {
 
 Trainer::Trainer(const TrainOptions& options, const std::filesystem::path& folder,
                  const Device& device, TrainListener listener)
-    : run_(std::make_unique<Run>(options, split_photos(checked(options)), folder, device,
+    : run_(std::make_unique<Run>(options, check_and_split(options), folder, device,
                                  std::move(listener))) {}
 
 Trainer::~Trainer() = default;

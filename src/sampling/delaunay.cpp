@@ -41,8 +41,8 @@ std::vector<Vertex> insertion_order(const Mask& mask) {
       for (; column != 0; column &= column - 1) {
         const int y = first + std::countr_zero(column);
         if (enclosed(x, y)) continue;
-        const int round = std::countr_zero(Rng(std::uint64_t(y) << 16 | x).next()) / 3;
-        rounds[std::min(round, kRounds - 1)].push_back({std::uint16_t(x), std::uint16_t(y)});
+        const int round = std::countr_zero(Rng(std::int64_t{y} << 16 | x).next()) / 3;
+        rounds[std::min(round, kRounds - 1)].push_back(Vertex::at(x, y));
       }
     }
   });

@@ -37,7 +37,7 @@ void fill_triangle(const Image& image, std::array<Vertex, 3> corners, Image& res
     const int other = y < middle.y ? crossing(top, middle, y) : crossing(middle, bottom, y);
     float* target = result.pixel(std::min(one, other), y);
     for (int x = std::min(one, other); x < std::max(one, other); ++x) {
-      const Vertex p{std::uint16_t(x), std::uint16_t(y)};
+      const Vertex p = Vertex::at(x, y);
       const auto middle_share = static_cast<float>(turn(top, p, bottom));
       const auto bottom_share = static_cast<float>(turn(top, middle, p));
       for (int c = 0; c < Channels; ++c)

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
-from harness import OUT, peri, print_table
 from PIL import Image, ImageOps
 from scipy.ndimage import uniform_filter
+
+from harness import OUT, peri, print_table
 
 
 def pixels(path: str | Path) -> np.ndarray:

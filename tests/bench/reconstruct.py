@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from harness import OUT, PHOTO, ROOT, peer, peri, print_table
 from PIL import Image
+
+from harness import OUT, PHOTO, ROOT, peer, peri, print_table
 
 
 def paper_model(region: str) -> Path:

@@ -60,9 +60,8 @@ class Image {
 /// `value`, clamped to [0, 1], as the nearest integer from 0 to `white`.
 inline int quantize(float value, int white) {
   const float level = std::min(1.0f, std::max(0.0f, value)) * static_cast<float>(white);
-  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and lround does not
-  // vectorise.
-  return static_cast<int>(level + 0.5f);
+  // It is not negative, and lround does not vectorise.
+  return static_cast<int>(level + 0.5f);  // NOLINT(bugprone-incorrect-roundings)
 }
 
 /// Repeats grey in all three channels.
