@@ -11,7 +11,9 @@ struct Vertex {
   std::uint16_t x;
   std::uint16_t y;
 
-  static Vertex at(int x, int y) { return {static_cast<std::uint16_t>(x), static_cast<std::uint16_t>(y)}; }
+  static Vertex at(int x, int y) {
+    return {static_cast<std::uint16_t>(x), static_cast<std::uint16_t>(y)};
+  }
   bool operator==(const Vertex&) const = default;
 };
 

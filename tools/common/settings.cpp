@@ -78,6 +78,8 @@ CLI::Option* Settings::choice(const std::string& flag, const std::vector<std::st
       get);
 }
 
+void Settings::start_group(const std::string& heading) { option_defaults()->group(heading); }
+
 void Settings::forbid(const std::vector<std::string>& flags, const std::string& reason) {
   for (const std::string& flag : flags) {
     const std::string key = flag.substr(2);

@@ -44,7 +44,7 @@ class Settings : public CLI::App {
   }
 
   /// Lists the flags that follow under this heading in the help.
-  void start_group(const std::string& heading) { option_defaults()->group(heading); }
+  void start_group(const std::string& heading);
 
   /// Whether the user set this flag, on the command line or in a config.
   bool given(const std::string& flag) const { return count(flag) > 0; }
