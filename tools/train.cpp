@@ -4,18 +4,17 @@
 
 #include "common/tool.hpp"
 #include "peri/core/error.hpp"
-#include "peri/core/files.hpp"
 
 namespace {
 
 volatile std::sig_atomic_t interrupted = 0;
 
-/// The first signal asks for a checkpoint; a second one ends the process at once.
+/// A signal asks for a checkpoint. A second Ctrl-C ends the process at once.
 void stop_at_signals() {
   for (const int number : {SIGINT, SIGTERM}) {
-    std::signal(number, [](int received) {
+    std::signal(number, [](int) {
       interrupted = 1;
-      std::signal(received, SIG_DFL);
+      std::signal(SIGINT, SIG_DFL);
     });
   }
 }
@@ -108,18 +107,17 @@ int main(int argc, char** argv) {
         throw peri::OptionError("init", "lies in the run's own folder, which would overwrite it");
       options.init = peri::Model::load(path);
     }
-    const std::string config = tool.resolved_toml();
+    const std::string config = tool.is_input(folder / "config.toml") ? "" : tool.resolved_toml();
     tool.resolve_device(device);
 
     stop_at_signals();
     peri::Trainer trainer(
         options, folder, device,
         {peri::cli::progress_bar("step"), peri::cli::log_info, [] { return interrupted != 0; }});
-    if (const auto path = folder / "config.toml"; !tool.is_input(path))
-      peri::write_atomically(path, config);
+
     peri::Json record = tool.provenance();
     // A model is made to be shared, so it holds no paths.
-    const auto result = trainer.run(limits, {{"versions", record["versions"]}});
+    const auto result = trainer.run(limits, {{"versions", record["versions"]}}, config);
     if (result.stopped_by == "interrupt")
       throw peri::Error(
           std::format("interrupted at step {}; the same command resumes", result.step));

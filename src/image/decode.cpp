@@ -33,7 +33,7 @@ cv::Mat upright(cv::Mat pixels, int orientation) {
 }
 
 template <class Sample>
-Image to_image(const cv::Mat& pixels, const Raster& raster, float type_white) {
+Image to_image(const cv::Mat& pixels, const Raster& raster, float type_white, float backdrop) {
   const int stored = pixels.channels();
   const int colors = stored >= 3 ? 3 : 1;
   const float white = raster.white > 0 ? static_cast<float>(raster.white) : type_white;
@@ -51,37 +51,39 @@ Image to_image(const cv::Mat& pixels, const Raster& raster, float type_white) {
     for (int x = 0; x < pixels.cols; ++x, source += stored) {
       const float alpha = unit(source[colors]);
       for (int c = 0; c < colors; ++c)
-        *target++ =
-            std::min(1.0f, unit(source[c]) * (raster.premultiplied ? 1 : alpha) + (1 - alpha));
+        *target++ = std::min(
+            1.0f, unit(source[c]) * (raster.premultiplied ? 1 : alpha) + backdrop * (1 - alpha));
     }
   });
   return image;
 }
 
-Image to_image(const Raster& raster) {
+Image to_image(const Raster& raster, float backdrop) {
   const cv::Mat pixels = upright(raster.pixels, raster.orientation);
-  if (pixels.depth() == CV_8U) return to_image<std::uint8_t>(pixels, raster, 255);
-  if (pixels.depth() == CV_16U) return to_image<std::uint16_t>(pixels, raster, 65535);
+  if (pixels.depth() == CV_8U) return to_image<std::uint8_t>(pixels, raster, 255, backdrop);
+  if (pixels.depth() == CV_16U) return to_image<std::uint16_t>(pixels, raster, 65535, backdrop);
   if (!cv::checkRange(pixels)) throw Error("some pixels are NaN or infinite");
   // Clipping these to white would silently erase the picture.
   if (2 * cv::countNonZero(pixels.reshape(1) > 2) > pixels.reshape(1).size().area())
     throw Error("float pixels must run from 0 to 1, and most of these are above 2");
-  return to_image<float>(pixels, raster, 1);
+  return to_image<float>(pixels, raster, 1, backdrop);
 }
 
 }  // namespace
 
-Image decode_image(std::string_view bytes) {
+Image decode_image(std::string_view bytes, float backdrop) {
   Raster raster = decode_raster(bytes);
-  Image image = to_image(raster);
+  Image image = to_image(raster, backdrop);
   image.color_tags = std::move(raster.color_tags);
   return image;
 }
 
-Image read_image(const std::filesystem::path& path) {
+Image read_image(const std::filesystem::path& path, float backdrop) {
   const std::string bytes = read_file(path);
   return about(path == kStandardStream ? "standard input" : path.string(),
-               [&] { return decode_image(bytes); });
+               [&] { return decode_image(bytes, backdrop); });
 }
+
+Mask read_mask(const std::filesystem::path& path) { return Mask::from_image(read_image(path, 0)); }
 
 }  // namespace peri

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
@@ -27,9 +28,12 @@ std::vector<fs::path> list_images(const fs::path& folder, bool recursive) {
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink,
                                          code);
   std::vector<fs::path> images;
+  std::set<fs::path> entered = {fs::weakly_canonical(folder)};  // Links may lead round in a circle.
   for (; !code && entry != fs::end(entry); entry.increment(code)) {
     const bool hidden = entry->path().filename().string().starts_with('.');
-    if (hidden || !recursive) entry.disable_recursion_pending();
+    if (hidden || !recursive ||
+        (entry->is_directory() && !entered.insert(fs::canonical(*entry)).second))
+      entry.disable_recursion_pending();
     if (!hidden && has_image_extension(*entry) && !entry->is_directory()) images.push_back(*entry);
   }
   if (code) throw Error(std::format("cannot read {}: {}", folder.string(), code.message()));

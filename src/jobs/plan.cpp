@@ -118,16 +118,12 @@ fs::path Job::record() const {
 
 std::vector<fs::path> expand_inputs(const std::vector<std::string>& inputs) {
   std::vector<fs::path> files;
-  std::set<fs::path> seen;
-  const auto add = [&](const fs::path& file) {
-    if (seen.insert(fs::absolute(file).lexically_normal()).second) files.push_back(file);
-  };
   for (const std::string& input : inputs) {
     for (const auto& path : is_list(input) ? read_list(input.substr(1)) : std::vector{input}) {
       if (path.empty()) throw UsageError("an input's name is empty");
       const auto found = fs::is_directory(path) ? list_images(path) : std::vector<fs::path>{path};
       if (found.empty()) throw Error(path + " holds no PNG, JPEG, TIFF, WebP or PNM images");
-      std::ranges::for_each(found, add);
+      files.insert(files.end(), found.begin(), found.end());
     }
   }
   return files;
@@ -136,7 +132,10 @@ std::vector<fs::path> expand_inputs(const std::vector<std::string>& inputs) {
 std::vector<Job> plan_jobs(const JobOptions& options) {
   const auto [share, shares] = parse_shard(options.shard);
   if (options.inputs.empty()) throw UsageError("there is no input");
-  const std::vector<fs::path> inputs = expand_inputs(options.inputs);
+  std::vector<fs::path> inputs;
+  std::set<fs::path> seen;  // A file that is named twice is done once.
+  for (const fs::path& file : expand_inputs(options.inputs))
+    if (seen.insert(fs::absolute(file).lexically_normal()).second) inputs.push_back(file);
   const bool batch = inputs.size() > 1 || inputs.front() != options.inputs.front();
 
   std::vector<Job> jobs;

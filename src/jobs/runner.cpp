@@ -55,6 +55,8 @@ int run_jobs(const std::vector<Job>& jobs, const Json& provenance,
       listener.failed(job.input.string() + ": " + describe(error));
     } catch (const Error& error) {
       listener.failed(describe(error));
+    } catch (const std::exception& error) {  // Such as running out of memory.
+      listener.failed(job.input.string() + ": " + describe(error));
     }
     if (record.is_null()) {
       ++failures;

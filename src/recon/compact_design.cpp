@@ -30,13 +30,17 @@ auto block(const LayerSource& layer, const std::string& name, int width) {
   return [=](const at::Tensor& x) { return second(first(x, kSlope), 1, x); };
 }
 
-/// From the squares' means to half the resolution: the local mean, and in a fourth channel a gate.
-/// That is 1 but where the squares round about are within a quarter of a level of each other, so a
-/// flat area, which has nothing to correct, comes back exact.
-at::Tensor surroundings(const at::Tensor& means) {
+/// From the squares' mean colour and density to half the resolution: the local mean, and in a
+/// fourth channel a gate on the correction. It closes where interpolation has nothing to lose:
+/// - where the squares round about are within a quarter of a level, so that flat areas stay exact;
+/// - as the density rises from 30% to 50%.
+at::Tensor surroundings(const at::Tensor& squares) {
+  const at::Tensor means = squares.narrow(1, 0, 3);
   const auto highest = [](const at::Tensor& x) { return at::max_pool2d(x, 3, 1, 1); };
-  const at::Tensor gate = ((highest(means) + highest(-means)).amax(1, true) * 1024).clamp_max(1);
-  const at::Tensor both = at::cat({means, gate}, 1).contiguous(at::MemoryFormat::ChannelsLast);
+  const at::Tensor varied = ((highest(means) + highest(-means)).amax(1, true) * 1024).clamp_max(1);
+  const at::Tensor sparse = ((0.5 - squares.narrow(1, 3, 1)) / 0.2).clamp(0, 1);
+  const at::Tensor both =
+      at::cat({means, varied * sparse}, 1).contiguous(at::MemoryFormat::ChannelsLast);
   constexpr int kFactor = kMeanSide / 2;
   return at::upsample_bilinear2d(
       both, at::IntArrayRef{kFactor * both.size(2), kFactor * both.size(3)}, false);
@@ -65,8 +69,9 @@ Design compact_design(const std::vector<int>& widths, c10::ScalarType type,
   const auto previous = [&] { return static_cast<int>(stages.size()) - 1; };
   const auto name = [](const char* part, int level) { return part + std::to_string(level); };
 
-  stages.push_back({{Stage::kInterpolation}, kMeanSide, 0, [](const Tensors& in) {
-                      return at::avg_pool2d(in[0], kMeanSide);
+  stages.push_back({{Stage::kInterpolation, Stage::kMask}, kMeanSide, 0, [](const Tensors& in) {
+                      return at::cat(
+                          {at::avg_pool2d(in[0], kMeanSide), at::avg_pool2d(in[1], kMeanSide)}, 1);
                     }});
   stages.push_back(
       {{previous()}, 2, 2 * kMeanSide, [](const Tensors& in) { return surroundings(in[0]); }});

@@ -12,7 +12,6 @@ namespace peri {
 namespace {
 
 constexpr int kPatterns = 8;  // Enough that a network cannot learn where the samples are.
-constexpr int kValidationSide = 384;
 
 enum Stream : std::uint64_t { kPatternStream, kOrderStream, kExampleStream };
 
@@ -80,38 +79,43 @@ Mask irregular_mask(const RankMap& ranks, Size size, double percent, Rng& rng) {
   return mask;
 }
 
-Error nothing_usable(const char* purpose, Photos& photos) {
-  const auto complaints = photos.take_complaints();
-  return Error(std::format("no photograph is fit for {}{}", purpose,
-                           complaints.empty() ? "" : "; " + complaints.front()));
-}
-
 }  // namespace
 
 Examples::Examples(const TrainOptions& options, const PhotoSplit& split)
     : options_(options.examples),
       rng_(options.seed),
       training_(split.training, options_.crop),
-      validation_(split.validation, options_.crop),
+      validation_(split.centers),
+      pool_(static_cast<int>(std::min<std::int64_t>(
+          training_.count(), Photos::kMostKeptBytes / (4 * split.mean_area)))),
       order_(split.training.size()) {
+  if (pool_ < training_.count())
+    rounds_ = static_cast<int>(
+        std::clamp<std::int64_t>(split.mean_area / (16 * options_.crop * options_.crop), 1, 256));
   Rng seeds = rng_.fork(kPatternStream);
   for (int i = 0; i < kPatterns; ++i) ranks_.emplace_back(seeds.next());
 }
 
 std::vector<Example> Examples::batch(int step) {
   const std::int64_t first = std::int64_t{step} * options_.batch;
-  std::vector<int> photos;
-  for (std::int64_t index = first; index < first + options_.batch; ++index) {
-    if (const std::int64_t epoch = index / training_.count(); epoch != epoch_) {
-      epoch_ = epoch;
-      std::iota(order_.begin(), order_.end(), 0);
-      rng_.fork(kOrderStream).fork(epoch).shuffle(order_);
-    }
-    photos.push_back(order_[index % training_.count()]);
-  }
+  std::vector<int> photos(options_.batch);
+  for (int i = 0; i < options_.batch; ++i) photos[i] = photo_at(first + i);
   std::vector<Example> examples(options_.batch);
   parallel_for(options_.batch, [&](std::int64_t i) { examples[i] = make(first + i, photos[i]); });
   return examples;
+}
+
+int Examples::photo_at(std::int64_t index) {
+  const std::int64_t per_epoch = std::int64_t{training_.count()} * rounds_;
+  if (const std::int64_t epoch = index / per_epoch; epoch != epoch_) {
+    epoch_ = epoch;
+    std::iota(order_.begin(), order_.end(), 0);
+    rng_.fork(kOrderStream).fork(epoch).shuffle(order_);
+  }
+  const std::int64_t place = index % per_epoch;
+  const std::int64_t first = place / rounds_ / pool_ * pool_;
+  return order_[first + (place - first * rounds_) %
+                            std::min<std::int64_t>(pool_, training_.count() - first)];
 }
 
 Example Examples::make(std::int64_t index, int photo_index) {
@@ -123,7 +127,7 @@ Example Examples::make(std::int64_t index, int photo_index) {
     if (options_.augment) truth = augmented(truth, rng);
     return sampled(std::move(truth), make_mask(rng));
   }
-  throw nothing_usable("training", training_);
+  throw Error("no photograph is left to train on: all others are damaged or smaller than --crop");
 }
 
 Mask Examples::make_mask(Rng& rng) const {
@@ -136,25 +140,12 @@ Mask Examples::make_mask(Rng& rng) const {
                                             : ranks.uniform(size, percent);
 }
 
-std::vector<Example> Examples::validation(double rate) {
+std::vector<Example> Examples::validation(double rate) const {
   std::vector<Example> examples;
-  for (int i = 0; i < validation_.count(); ++i) {
-    const auto photo = validation_.get(i);
-    if (!photo) continue;
-    const int side = std::min({kValidationSide, photo->size.width, photo->size.height});
-    const int left = (photo->size.width - side) / 2;
-    const int top = (photo->size.height - side) / 2;
-    examples.push_back(sampled(photo->crop({left, top, left + side, top + side}),
-                               ranks_[0].uniform({side, side}, rate)));
-  }
-  if (examples.empty()) throw nothing_usable("validation (see --val-data)", validation_);
+  examples.reserve(validation_.size());
+  for (const Image& center : validation_)
+    examples.push_back(sampled(center, ranks_[0].uniform(center.size(), rate)));
   return examples;
-}
-
-std::vector<std::string> Examples::take_complaints() {
-  std::vector<std::string> complaints = training_.take_complaints();
-  std::ranges::move(validation_.take_complaints(), std::back_inserter(complaints));
-  return complaints;
 }
 
 }  // namespace peri

@@ -21,18 +21,23 @@ class Examples {
 
   std::vector<Example> batch(int step);
   /// The centre of each validation photograph, sampled uniformly.
-  std::vector<Example> validation(double rate);
+  std::vector<Example> validation(double rate) const;
   /// Why photographs were skipped since the last call.
-  std::vector<std::string> take_complaints();
+  std::vector<std::string> take_complaints() { return training_.take_complaints(); }
 
  private:
+  int photo_at(std::int64_t index);
   Example make(std::int64_t index, int photo_index);
   Mask make_mask(Rng& rng) const;
 
   ExampleOptions options_;
   Rng rng_;
   Photos training_;
-  Photos validation_;
+  std::vector<Image> validation_;
+  /// An epoch takes the photographs in pools that fit in memory, and goes round each pool several
+  /// times, so that a large photograph is not decoded for the sake of one crop.
+  int pool_;
+  int rounds_ = 1;
   std::vector<RankMap> ranks_;
   std::int64_t epoch_ = -1;
   std::vector<int> order_;  ///< Of the photographs in that epoch.

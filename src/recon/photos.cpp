@@ -14,11 +14,16 @@ namespace peri {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr std::int64_t kMostKeptBytes = std::int64_t{2} << 30;
-constexpr std::size_t kMostValidated = 32;
+constexpr std::size_t kMostHeldOut = 32;
+constexpr std::size_t kMostValidated = 256;
+constexpr int kValidationSide = 384;
 
 std::vector<fs::path> list_photos(const fs::path& folder) {
   std::vector<fs::path> files = list_images(folder, /*recursive=*/true);
+  std::erase_if(files, [](const fs::path& file) {  // A run's folder may lie among the photographs.
+    const fs::path parent = file.parent_path();
+    return parent.filename() == "previews" && fs::exists(parent.parent_path() / "checkpoint.bin");
+  });
   if (files.empty()) throw Error(folder.string() + " holds no PNG, JPEG, TIFF, WebP or PNM images");
   return files;
 }
@@ -40,6 +45,28 @@ std::vector<fs::path> pick_per_class(const std::vector<fs::path>& files, const f
   return picked;
 }
 
+/// Takes the last `count` usable photographs of `files` for validation.
+void take_validation(const std::vector<fs::path>& files, std::size_t count, int least_side,
+                     PhotoSplit& split) {
+  std::string complaint;
+  for (auto file = files.rbegin(); file != files.rend() && split.validation.size() < count;
+       ++file) {
+    try {
+      const Photo photo = Photo::read(*file, least_side);
+      const int side = std::min({kValidationSide, photo.size.width, photo.size.height});
+      const int left = (photo.size.width - side) / 2;
+      const int top = (photo.size.height - side) / 2;
+      split.centers.push_back(photo.crop({left, top, left + side, top + side}));
+      split.validation.push_back(*file);
+      split.mean_area += photo.size.area();
+    } catch (const Error& error) {
+      complaint = error.what();
+    }
+  }
+  if (split.validation.empty()) throw Error("no photograph is usable; " + complaint);
+  split.mean_area /= std::ssize(split.validation);
+}
+
 std::string describe_files(const std::vector<fs::path>& files) {
   std::string text;
   std::error_code unreadable;  // Such a file is skipped when it is first drawn.
@@ -49,6 +76,17 @@ std::string describe_files(const std::vector<fs::path>& files) {
 }
 
 }  // namespace
+
+Photo Photo::read(const fs::path& file, int least_side) {
+  const Image image = to_rgb(read_image(file));
+  if (std::min(image.width(), image.height()) < least_side)
+    throw Error(std::format("{}: {}x{} is smaller than --crop {}", file.string(), image.width(),
+                            image.height(), least_side));
+  Photo photo{image.size(), Buffer<std::uint8_t>(image.values().size())};
+  std::ranges::transform(image.values(), photo.rgb.begin(),
+                         [](float value) { return quantize(value, 255); });
+  return photo;
+}
 
 Image Photo::crop(const Box& box) const {
   Image image(box.size(), 3);
@@ -67,17 +105,13 @@ std::shared_ptr<const Photo> Photos::get(int index) {
   Entry& entry = entries_[index];
   if (const std::scoped_lock lock(mutex_); entry.photo || entry.refused) return entry.photo;
   try {
-    const Image image = to_rgb(read_image(files_[index]));
-    if (std::min(image.width(), image.height()) < least_side_)
-      throw Error(std::format("{}: {}x{} is smaller than --crop {}", files_[index].string(),
-                              image.width(), image.height(), least_side_));
-    auto photo = std::make_shared<Photo>(image.size(), Buffer<std::uint8_t>(image.values().size()));
-    std::ranges::transform(image.values(), photo->rgb.begin(),
-                           [](float value) { return quantize(value, 255); });
-    if (const std::scoped_lock lock(mutex_); kept_bytes_ < kMostKeptBytes && !entry.photo) {
-      kept_bytes_ += std::ssize(photo->rgb);
-      entry.photo = photo;
-    }
+    auto photo = std::make_shared<Photo>(Photo::read(files_[index], least_side_));
+    const std::scoped_lock lock(mutex_);
+    if (entry.photo) return entry.photo;
+    entry.photo = photo;
+    kept_.push_back(&entry);
+    for (kept_bytes_ += std::ssize(photo->rgb); kept_bytes_ > kMostKeptBytes; kept_.pop_front())
+      kept_bytes_ -= std::ssize(std::exchange(kept_.front()->photo, nullptr)->rgb);
     return photo;
   } catch (const Error& error) {
     const std::scoped_lock lock(mutex_);
@@ -94,27 +128,27 @@ std::vector<std::string> Photos::take_complaints() {
 PhotoSplit split_photos(const TrainOptions& options) {
   Rng rng(options.seed);
   PhotoSplit split{list_photos(options.data)};
-  auto& [training, validation, fingerprint] = split;
+  auto& training = split.training;
   if (options.examples.per_class > 0)
     training = pick_per_class(training, options.data, options.examples.per_class, rng);
   rng.shuffle(training);
-  if (!options.val_data.empty()) {
-    validation = list_photos(options.val_data);
-    // The validation folder may lie inside the training one.
+
+  const bool holding_out = options.val_data.empty();
+  std::vector<fs::path> candidates = holding_out ? training : list_photos(options.val_data);
+  if (!holding_out) rng.shuffle(candidates);
+  take_validation(
+      candidates,
+      holding_out ? std::clamp<std::size_t>(training.size() / 10, 1, kMostHeldOut) : kMostValidated,
+      options.examples.crop, split);
+  if (!holding_out || training.size() > 1) {  // A lone photograph serves for both.
     std::set<fs::path> held;
-    for (const fs::path& file : validation) held.insert(fs::weakly_canonical(file));
+    for (const fs::path& file : holding_out ? split.validation : candidates)
+      held.insert(fs::weakly_canonical(file));
     std::erase_if(training,
                   [&](const fs::path& file) { return held.contains(fs::weakly_canonical(file)); });
-    if (training.empty()) throw OptionError("val_data", "holds all the photographs of --data");
-    rng.shuffle(validation);
-    validation.resize(std::min(validation.size(), 8 * kMostValidated));
-  } else {
-    const std::size_t held = std::clamp<std::size_t>(training.size() / 10, 1, kMostValidated);
-    validation.assign(training.end() - static_cast<std::ptrdiff_t>(held), training.end());
-    if (training.size() > 1)
-      training.resize(training.size() - held);  // A lone one serves for both.
+    if (training.empty()) throw Error("validation leaves no photograph to train on");
   }
-  fingerprint = sha256(describe_files(training) + "\n" + describe_files(validation));
+  split.fingerprint = sha256(describe_files(training) + "\n" + describe_files(split.validation));
   return split;
 }
 

@@ -1,4 +1,5 @@
 #pragma once
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -15,12 +16,16 @@ struct Photo {
   Size size;
   Buffer<std::uint8_t> rgb;
 
+  /// Throws Error for a file that is damaged, or has a side under `least_side`.
+  static Photo read(const std::filesystem::path& file, int least_side);
   Image crop(const Box& box) const;
 };
 
-/// Photographs that are decoded when first asked for, and kept while there is room.
+/// Photographs that are decoded when asked for. The latest are kept, up to kMostKeptBytes.
 class Photos {
  public:
+  static constexpr std::int64_t kMostKeptBytes = std::int64_t{2} << 30;
+
   Photos(std::vector<std::filesystem::path> files, int least_side);
 
   int count() const { return static_cast<int>(files_.size()); }
@@ -38,6 +43,7 @@ class Photos {
   int least_side_;
   std::mutex mutex_;
   std::vector<Entry> entries_;
+  std::deque<Entry*> kept_;  ///< Oldest first.
   std::int64_t kept_bytes_ = 0;
   std::vector<std::string> complaints_;
 };
@@ -45,10 +51,12 @@ class Photos {
 struct PhotoSplit {
   std::vector<std::filesystem::path> training;
   std::vector<std::filesystem::path> validation;
-  std::string fingerprint;  ///< Of the files' names and sizes.
+  std::vector<Image> centers;  ///< Of the validation photographs, up to 384 pixels square.
+  std::int64_t mean_area = 0;  ///< Of those photographs, in pixels.
+  std::string fingerprint;     ///< Of the files' names and sizes.
 };
 
-/// Lists the photographs, picks each class's, and holds some out.
+/// Lists the photographs, picks each class's, and holds out some that are usable.
 PhotoSplit split_photos(const TrainOptions& options);
 
 }  // namespace peri

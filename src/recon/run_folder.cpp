@@ -18,6 +18,12 @@ namespace {
 namespace fs = std::filesystem;
 constexpr StoredFormat kCheckpointFormat{"peri-checkpoint", 1};
 
+/// Throws if a file is there that does not begin as ours do.
+void check_replaceable(const fs::path& file, std::string_view beginning) {
+  if (fs::exists(file) && !read_file(file).starts_with(beginning))
+    throw Error(file.string() + " would be overwritten; move it, or train into another folder");
+}
+
 }  // namespace
 
 RunFolder::RunFolder(fs::path path) : path_(std::move(path)) {
@@ -26,6 +32,8 @@ RunFolder::RunFolder(fs::path path) : path_(std::move(path)) {
     throw Error(std::format("cannot create {}: {}", path_.string(), code.message()));
   if (!fs::exists(checkpoint()) && (fs::exists(best_model()) || fs::exists(last_model())))
     throw Error(path_.string() + " holds a model but no checkpoint; train into another folder");
+  if (!fs::exists(checkpoint()))
+    check_replaceable(path_ / "log.csv", "step,seconds,learning_rate,");
   lock_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(lock_);
@@ -59,6 +67,12 @@ std::optional<StoredFormat::Arrays> RunFolder::resume(RunState& state) const {
 
 void RunFolder::write_checkpoint(const RunState& state, StoredFormat::Arrays arrays) const {
   kCheckpointFormat.write(checkpoint(), {state, std::move(arrays)});
+}
+
+void RunFolder::write_config(const std::string& config) const {
+  const std::string heading = "# Written by peri train.\n";
+  check_replaceable(path_ / "config.toml", heading);
+  write_atomically(path_ / "config.toml", heading + config);
 }
 
 void RunFolder::write_log(const Json& log) const {

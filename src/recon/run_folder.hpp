@@ -35,6 +35,7 @@ class RunFolder {
   /// recipe or photographs are not those of `state`.
   std::optional<StoredFormat::Arrays> resume(RunState& state) const;
   void write_checkpoint(const RunState& state, StoredFormat::Arrays arrays) const;
+  void write_config(const std::string& config) const;
   void write_log(const Json& log) const;
 
  private:

@@ -58,19 +58,19 @@ class Trainer::Run {
       const Parameters saved = to_parameters(*arrays, tensors_.device());
       for (const auto& [name, tensor] : optimizer_.state()) tensor.copy_(saved.at(name));
     }
-    // Unusable data should fail now, not at the first validation.
-    examples_.validation(options.val_rates.front());
+
     listener_.message(std::format("{} at step {}, with {} photographs and {} more for validation",
                                   state_.step > 0 ? "resuming" : "starting", state_.step,
                                   split.training.size(), split.validation.size()));
   }
 
-  TrainResult run(const TrainLimits& limits, const Json& provenance) {
+  TrainResult run(const TrainLimits& limits, const Json& provenance, const std::string& config) {
     limits.validate();
     if (const int end = options_.optimizer.decay_steps; end > 0 && limits.steps > end)
       throw OptionError("steps",
                         std::format("would pass --decay-steps {}, where learning ends", end),
                         limits.steps);
+    if (!config.empty()) folder_.write_config(config);
     const Stopwatch sitting;
     const double earlier_seconds = state_.seconds;
     const auto reason_to_stop = [&]() -> std::string {
@@ -180,8 +180,9 @@ Trainer::Trainer(const TrainOptions& options, const std::filesystem::path& folde
 
 Trainer::~Trainer() = default;
 
-TrainResult Trainer::run(const TrainLimits& limits, const Json& provenance) {
-  return run_->run(limits, provenance);
+TrainResult Trainer::run(const TrainLimits& limits, const Json& provenance,
+                         const std::string& config) {
+  return run_->run(limits, provenance, config);
 }
 
 }  // namespace peri

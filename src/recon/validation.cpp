@@ -29,7 +29,8 @@ Image rebuild(const Network& network, const Example& example) {
 
 }  // namespace
 
-Validation validate(const Network& network, Examples& examples, const std::vector<double>& rates) {
+Validation validate(const Network& network, const Examples& examples,
+                    const std::vector<double>& rates) {
   Validation validation;
   std::vector<Panel> panels;
   for (const double rate : rates) {

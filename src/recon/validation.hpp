@@ -17,6 +17,7 @@ struct Validation {
   Image preview;  ///< The first photograph: original, then interpolated and rebuilt at each rate.
 };
 
-Validation validate(const Network& network, Examples& examples, const std::vector<double>& rates);
+Validation validate(const Network& network, const Examples& examples,
+                    const std::vector<double>& rates);
 
 }  // namespace peri

@@ -1,8 +1,10 @@
 #include "tensor/device.hpp"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/cpu/Utils.h>
 #include <ATen/detail/CUDAHooksInterface.h>
+#include <c10/core/DeviceGuard.h>
 #include <torch/version.h>
 
 #include <regex>
@@ -27,6 +29,7 @@ Device resolve(const Device& device) {
         std::format("--device {} is not there: LibTorch sees {} CUDA cards; use --device cpu",
                     device.name, cards));
   if (device.precision == Precision::kAuto) {
+    const c10::DeviceGuard card{c10::Device(resolved.name)};
     // Without matrix units bfloat16 at best doubles the rate of multiplication, and Winograd's
     // algorithm, which needs float32, saves five sixths of the multiplications.
     const bool matrix_units =
@@ -43,6 +46,7 @@ c10::TensorOptions tensor_options(const Device& device) {
   if (const int threads = thread_count();
       !at::in_parallel_region() && at::get_num_threads() != threads)
     at::set_num_threads(threads);
+  at::globalContext().setAllowTF32CuDNN(false);  // float32 means float32.
   const Device resolved = resolve(device);
   return c10::TensorOptions(c10::Device(resolved.name))
       .dtype(resolved.precision == Precision::kBfloat16 ? c10::kBFloat16 : c10::kFloat);

@@ -58,6 +58,18 @@ TEST_F(ReconCli, TrainsAModelThatReconstructsAndResumesFromItsOwnConfig) {
   expect_error("peri train --config tiny.toml -o run --batch 3", 2, "has batch = 2, not 3");
 }
 
+TEST_F(ReconCli, TrainsAmongThePhotographsAndSparesTheUsersFiles) {
+  ASSERT_EQ(
+      run("ln -s . photos/loop; peri train --config tiny.toml -o photos/run --steps 1").status, 0);
+  EXPECT_THAT(run("peri train --config tiny.toml -o photos/run --steps 2").err,
+              HasSubstr("resuming at step 1, with 4 photographs"));
+  for (const std::string file : {"config.toml", "log.csv"}) {
+    write_atomically(path() / file / file, "mine");
+    expect_error("peri train --config tiny.toml -q -o " + file, 1, "would be overwritten");
+    EXPECT_EQ(read_file(path() / file / file), "mine");
+  }
+}
+
 TEST_F(ReconCli, ResumesExactlyAfterASignalOrAKill) {
   const std::string train = "peri train --config tiny.toml --validate-every 3 -q ";
   for (const std::string signal : {"INT", "KILL"}) {

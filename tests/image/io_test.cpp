@@ -93,6 +93,9 @@ TEST(ImageIo, ReadsAPaletteWithTransparency) {
   ASSERT_TRUE(
       png_image_write_to_memory(&png, file.data(), &size, 0, pixels.data(), 0, palette.data()));
   EXPECT_THAT(values_of(decode_image(file.substr(0, size))), ElementsAre(0, 0, 1, 1, 1, 1));
+  const test::Scratch scratch;
+  write_atomically(scratch / "mask.png", file.substr(0, size));
+  EXPECT_EQ(read_mask(scratch / "mask.png").count(), 0);  // Neither blue nor transparent is white.
 }
 
 TEST(ImageIo, ReadsAPlanarTiffWithEitherKindOfAlpha) {

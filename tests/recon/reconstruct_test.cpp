@@ -145,6 +145,18 @@ TEST(ShippedModel, BeatsInterpolationWithoutDots) {
   }
 }
 
+TEST(ShippedModel, IsNoWorseThanInterpolationAtAnyDensity) {
+  const Image image = test::photo({192, 192});
+  const Generator generator(shipped());
+  for (const double rate : {0.1, 3.0, 25.0, 40.0, 60.0, 90.0}) {
+    const Sampler sampler({.rate = rate});
+    const Mask mask = sampler.mask(image.size());
+    EXPECT_GT(psnr_db(reconstruct(generator, image, mask, sampler), image),
+              psnr_db(interpolate_linear(image, mask), image) - 0.05)
+        << rate;
+  }
+}
+
 TEST(ShippedModel, LosesNothingVisibleInBfloat16AndKeepsFlatAreasFlat) {
   const Sampler sampler({.rate = 5});
   const Generator exact(shipped(), kCpu);

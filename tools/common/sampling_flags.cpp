@@ -71,7 +71,7 @@ Sampler SamplingFlags::sampler(bool uses_regions) {
   }
   if (mask_) {
     tool_.protect(*mask_);
-    options_.mask = Mask::from_image(read_image(*mask_));
+    options_.mask = read_mask(*mask_);
   }
   return Sampler(std::move(options_));
 }

@@ -37,10 +37,8 @@ Tool::Tool(const std::string& name, const std::string& description)
   add_option("--threads", threads_, "Threads; by default all that this process may use")
       ->group(group);
   add_flag("--json", json_, "Print each result as one line of JSON")->group(group);
-  auto* quiet = add_flag("-q,--quiet", quiet_, "Print only errors")->group(group);
-  add_flag("-v,--verbose", verbose_, "Print the resolved options too")
-      ->group(group)
-      ->excludes(quiet);
+  add_flag("-q,--quiet", quiet_, "Print only errors")->group(group);
+  add_flag("-v,--verbose", verbose_, "Print the resolved options too")->group(group);
 }
 
 void Tool::add_job_options() {
@@ -81,6 +79,12 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   open_console(get_name(), Verbosity::kNormal);
   try {
     parse(argc, argv);
+    if (quiet_ && verbose_) {  // Flags are parsed before a config, and win.
+      const auto position = [&](const char* flag) {
+        return std::ranges::find(parse_order(), get_option(flag));
+      };
+      quiet_ = position("--quiet") < position("--verbose");
+    }
     if (quiet_ || verbose_)
       open_console(get_name(), quiet_ ? Verbosity::kQuiet : Verbosity::kVerbose);
     if (threads_) set_thread_count(*threads_);
@@ -93,7 +97,8 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   } catch (const CLI::Success& request) {
     return exit(request);
   } catch (const CLI::ParseError& error) {
-    log_error(describe_usage(error));
+    const std::string message = describe_usage(error);
+    log_error(message.substr(message.starts_with(get_name() + ": ") ? get_name().size() + 2 : 0));
     return kWrongUsage;
   } catch (const std::exception& error) {
     log_error(describe(error));

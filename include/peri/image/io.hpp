@@ -5,13 +5,16 @@
 #include <vector>
 
 #include "peri/image/image.hpp"
+#include "peri/image/mask.hpp"
 
 namespace peri {
 
 /// Decodes PNG, JPEG, TIFF, WebP or PNM, told apart by content. The result is upright, with alpha
-/// laid over white. A damaged or truncated file is an Error, never a partial image.
-Image decode_image(std::string_view bytes);
-Image read_image(const std::filesystem::path& path);
+/// laid over the `backdrop` grey. A damaged or truncated file is an Error, never a partial image.
+Image decode_image(std::string_view bytes, float backdrop = 1);
+Image read_image(const std::filesystem::path& path, float backdrop = 1);
+/// The white pixels of an image. Transparent ones are not among them.
+Mask read_mask(const std::filesystem::path& path);
 
 /// `extension` picks the format; only JPEG is lossy. A PNG keeps `comment` in a text chunk.
 std::string encode_image(const Image& image, std::string_view extension,

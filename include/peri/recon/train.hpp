@@ -103,8 +103,9 @@ class Trainer {
           const Device& device = {}, TrainListener listener = {});
   ~Trainer();
 
-  /// `provenance` is stored in the models.
-  TrainResult run(const TrainLimits& limits, const Json& provenance = Json::object());
+  /// `provenance` is stored in the models, and `config`, if there is one, as config.toml.
+  TrainResult run(const TrainLimits& limits, const Json& provenance = Json::object(),
+                  const std::string& config = "");
 
  private:
   class Run;
