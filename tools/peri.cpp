@@ -16,6 +16,7 @@ usage: peri COMMAND [OPTIONS]
   sample       Keep a foveated or uniform share of the pixels, and interpolate them
   reconstruct  Rebuild an image from such samples with a neural network
   train        Train a reconstruction network on a folder of photographs
+  mongrel      Synthesize an image with the same pooled statistics as another
   sheet        Lay images side by side, with labels and close-ups
 
 `peri COMMAND --help` lists a command's options.
