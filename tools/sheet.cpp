@@ -7,6 +7,7 @@
 int main(int argc, char** argv) {
   std::vector<std::string> labels;
   std::vector<std::string> close_ups;
+  std::optional<std::string> append;
   peri::SheetOptions options;
   peri::cli::Tool tool("sheet", "Lay images of one size side by side, with labels and close-ups");
   tool.footer("Example: peri sheet photo.jpg rebuilt.png -o sheet.png --close-up 3000,900");
@@ -19,6 +20,7 @@ int main(int argc, char** argv) {
       ->allow_extra_args(false);
   tool.option("--zoom", options.zoom, "Magnification of the close-ups");
   tool.option("--panel-width", options.panel_width, "Of each column, in pixels");
+  tool.option("--append", append, "Another sheet, to go underneath")->type_name("FILE");
   return tool.run(argc, argv, [&] {
     for (const auto& text : close_ups)
       options.close_ups.push_back(peri::cli::parse_point("close_up", text));
@@ -33,13 +35,15 @@ int main(int argc, char** argv) {
     // One job, named after the first image, reads the others too.
     tool.jobs.inputs = {files.front()};
     for (const auto& file : files) tool.protect(file);
+    if (append) tool.protect(*append);
     tool.for_each_image([&](const peri::Image& first, const peri::Progress&) {
       std::vector<peri::Panel> panels;
       panels.reserve(files.size());
       for (std::size_t i = 0; i < files.size(); ++i)
         panels.push_back({labels.empty() ? files[i].filename().string() : labels[i],
                           i == 0 ? first : peri::read_image(files[i])});
-      return peri::Output{peri::make_sheet(panels, options)};
+      const peri::Image sheet = peri::make_sheet(panels, options);
+      return peri::Output{append ? peri::stack_sheets(sheet, peri::read_image(*append)) : sheet};
     });
   });
 }

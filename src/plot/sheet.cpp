@@ -79,4 +79,11 @@ Image make_sheet(const std::vector<Panel>& panels, const SheetOptions& options) 
   return canvas.to_image();
 }
 
+Image stack_sheets(const Image& top, const Image& bottom) {
+  Canvas canvas({std::max(top.width(), bottom.width()), top.height() + bottom.height()});
+  canvas.paste(top, {0, 0});
+  canvas.paste(bottom, {0, top.height()});
+  return canvas.to_image();
+}
+
 }  // namespace peri

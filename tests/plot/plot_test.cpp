@@ -16,6 +16,13 @@ TEST(Sheet, ShowsEachCloseUpPixelForPixel) {
             1e-6);
 }
 
+TEST(Sheet, StacksOnWhite) {
+  const Image bottom = test::noise_image({7, 3}, 0);
+  const Image both = stack_sheets(Image::filled({5, 2}, 1, 0), bottom);
+  EXPECT_LT(test::max_difference(both.crop({0, 2, 7, 5}), bottom), 1e-6);
+  EXPECT_FLOAT_EQ(*both.pixel(6, 0), 1);
+}
+
 TEST(Chart, DrawsALineAndSkipsWhatItCannotShow) {
   const ChartOptions options{"step", "loss", /*log_y=*/true};
   const Image falling = line_chart({{"run", {{0, 10}, {9, 0.1}}}}, options);

@@ -7,6 +7,7 @@
 #include <ATen/ops/upsample_bilinear2d.h>
 
 #include "peri/core/files.hpp"
+#include "peri/image/io.hpp"
 #include "peri/sampling/interpolate.hpp"
 #include "recon/losses.hpp"
 #include "recon/tiling.hpp"
@@ -65,7 +66,7 @@ TEST(Tiling, EqualsTheWholeFrameAndSkipsWhatIsNotWanted) {
   const Mask mask = RankMap(0).uniform(image.size(), 3);
   const Image linear = interpolate_linear(image, mask);
   Mask wanted(image.size(), true);
-  for (int y = 0; y < 128; ++y) std::fill_n(wanted.row(y), 128, 0);
+  for (int y = 0; y < 128; ++y) std::fill_n(wanted.row(y), wanted.width(), 0);
   for (const Model& model :
        {shipped(), Model::untrained({.kind = GeneratorKind::kPaper, .mask_input = true}, 0)}) {
     const Generator generator(model, kCpu);
@@ -129,7 +130,7 @@ TEST(Reconstruct, BlendsTheRegionsLinearly) {
 }
 
 TEST(ShippedModel, BeatsInterpolationWithoutDots) {
-  const Image image = test::photo({640, 480});
+  const Image image = read_image(test::source_path("data/photos/beacon-street-small.jpg"));
   const Generator generator(shipped());
   for (const double rate : {12.0, 0.7}) {
     const Sampler sampler({.rate = rate});

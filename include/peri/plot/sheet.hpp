@@ -21,4 +21,7 @@ struct SheetOptions {
 /// One labelled column per panel: the whole image with its close-ups outlined, and those below it.
 [[nodiscard]] Image make_sheet(const std::vector<Panel>& panels, const SheetOptions& options = {});
 
+/// One sheet above another.
+[[nodiscard]] Image stack_sheets(const Image& top, const Image& bottom);
+
 }  // namespace peri
