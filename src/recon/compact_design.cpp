@@ -33,12 +33,12 @@ auto block(const LayerSource& layer, const std::string& name, int width) {
 /// From the squares' mean colour and density to half the resolution: the local mean, and in a
 /// fourth channel a gate on the correction. It closes where interpolation has nothing to lose:
 /// - where the squares round about are within a quarter of a level, so that flat areas stay exact;
-/// - as the density rises from 30% to 50%.
+/// - as the density rises from 20% to 40%.
 at::Tensor surroundings(const at::Tensor& squares) {
   const at::Tensor means = squares.narrow(1, 0, 3);
   const auto highest = [](const at::Tensor& x) { return at::max_pool2d(x, 3, 1, 1); };
   const at::Tensor varied = ((highest(means) + highest(-means)).amax(1, true) * 1024).clamp_max(1);
-  const at::Tensor sparse = ((0.5 - squares.narrow(1, 3, 1)) / 0.2).clamp(0, 1);
+  const at::Tensor sparse = ((0.4 - squares.narrow(1, 3, 1)) / 0.2).clamp(0, 1);
   const at::Tensor both =
       at::cat({means, varied * sparse}, 1).contiguous(at::MemoryFormat::ChannelsLast);
   constexpr int kFactor = kMeanSide / 2;
