@@ -100,11 +100,16 @@ Image reconstruct(const Generator& near, const Generator& far, const Image& imag
   const Periphery periphery(mask, options);
   Image result = linear;
   for (const bool is_near : {true, false}) {
-    const Mask samples = options.foveated()
-                             ? sampler.thinned(mask, is_near ? options.near_rate : options.far_rate)
-                             : mask;
-    blend_in(is_near ? near : far, interpolate_linear(image, samples), samples,
-             periphery.region(is_near), linear, result, progress);
+    const auto run_on = [&](const Image& interpolation, const Mask& samples) {
+      blend_in(is_near ? near : far, interpolation, samples, periphery.region(is_near), linear,
+               result, progress);
+    };
+    if (options.foveated()) {
+      const Mask samples = sampler.thinned(mask, is_near ? options.near_rate : options.far_rate);
+      run_on(interpolate_linear(image, samples), samples);
+    } else {
+      run_on(linear, mask);
+    }
   }
   return result;
 }
