@@ -12,6 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_package(CLI11 2.5 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(JPEG REQUIRED)
@@ -32,14 +33,19 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-
 add_link_options(LINKER:--as-needed)
 
 # The modules of each half; docs/architecture.md has their layers.
-set(PERI_CORE_MODULES core image field weights plot sampling pooling jobs)
-set(PERI_NEURAL_MODULES tensor features metamer recon)
+set(PERI_CORE_MODULES core image field weights calibration plot sampling pooling jobs)
+set(PERI_NEURAL_MODULES tensor features texture metamer metric recon study)
 
-# Sets `out` to the sources in the given folders.
-function(peri_sources out)
-  list(TRANSFORM ARGN APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  set(${out} ${sources} PARENT_SCOPE)
+# Adds the sources in the given folders to `target`. With CMAKE_UNITY_BUILD each folder is one
+# translation unit, but for the kernels, which Highway includes once per instruction set.
+function(peri_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(folder ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+    list(FILTER sources EXCLUDE REGEX "_kernels?\\.cpp$")
+    set_property(SOURCE ${sources} PROPERTY UNITY_GROUP ${folder})
+  endforeach()
 endfunction()
 
 add_subdirectory(src)

@@ -1,8 +1,8 @@
 # Users link peri::peri. It has two halves because whatever links LibTorch loads it at start-up.
 foreach(half core neural)
   string(TOUPPER ${half} HALF)
-  peri_sources(sources ${PERI_${HALF}_MODULES})
-  add_library(peri_${half} SHARED ${sources})
+  add_library(peri_${half} SHARED)
+  peri_sources(peri_${half} ${PERI_${HALF}_MODULES})
   add_library(peri::${half} ALIAS peri_${half})
   target_include_directories(peri_${half} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
   target_compile_features(peri_${half} PUBLIC cxx_std_20)
@@ -17,7 +17,7 @@ endforeach()
 target_include_directories(peri_core SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
 target_link_libraries(peri_core
   PUBLIC nlohmann_json::nlohmann_json
-  PRIVATE Eigen3::Eigen ${ISAL_LIBRARY} JPEG::JPEG opencv_core opencv_imgcodecs
+  PRIVATE CURL::libcurl Eigen3::Eigen ${ISAL_LIBRARY} JPEG::JPEG opencv_core opencv_imgcodecs
           opencv_imgproc OpenSSL::Crypto PNG::PNG TIFF::TIFF)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS PERI_VERSION="${peri_VERSION}")
 
