@@ -20,7 +20,7 @@ void stop_at_signals() {
 }
 
 void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
-  auto& [architecture, init, examples, loss, optimizer, seed, data, val_data, val_rates] = options;
+  auto& [architecture, init, examples, loss, critic, optimizer, seed, data, val_data, val_rates, vgg] = options;
   tool.start_group("Network");
   tool.choice("--generator", architecture.kind,
               {{"compact", peri::GeneratorKind::kCompact}, {"paper", peri::GeneratorKind::kPaper}},
@@ -46,8 +46,20 @@ void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
   tool.option("--l2-weight", loss.l2_weight, "Of the mean squared error");
   tool.option("--laplacian-weight", loss.laplacian_weight, "Of the Laplacian pyramid's error");
   tool.option("--laplacian-peak", loss.laplacian_peak, "Its main level: 0 for H, 3 for M");
+  tool.option("--l1-weight", loss.l1_weight, "Of the mean absolute error");
+  tool.option("--lpips-weight", loss.lpips_weight, "Of LPIPS");
+  tool.option("--band-weight", loss.band_weight, "Of the error in the bands' local amplitudes");
+  tool.option("--spectrum-weight", loss.spectrum_weight, "Of the error in their local spectra");
   tool.option("--dot-weight", loss.dot_weight, "Of the penalty on dots at the samples");
   tool.option("--balance", loss.balance, "Divide each crop's loss by its interpolation's error");
+
+  tool.start_group("Critic");
+  tool.option("--adversarial-weight", loss.adversarial_weight, "Of its score; 0 for no critic");
+  tool.option("--critic-steps", critic.steps, "For each step of the generator");
+  tool.option("--penalty-weight", critic.penalty_weight, "Of the gradient penalty");
+  tool.option("--critic-learning-rate", critic.learning_rate, "Of its Adam");
+  tool.option("--synthesized-share", critic.synthesized_share,
+              "Of its real images, from 0 to 1; by default 1 with --synth-data");
 
   tool.start_group("Optimiser");
   tool.choice("--optimizer", optimizer.kind,
@@ -70,6 +82,7 @@ int main(int argc, char** argv) {
   peri::Device device;
   std::string data;
   std::optional<std::string> val_data;
+  std::optional<std::string> synth_data;
   std::optional<std::string> init;
   std::filesystem::path folder;
   peri::cli::Tool tool("train", "Train a generator for `peri reconstruct`; run it again to resume");
@@ -78,11 +91,14 @@ int main(int argc, char** argv) {
       ->type_name("DIR")
       ->required();
   tool.option("--val-data", val_data, "By default some of --data is held out")->type_name("DIR");
+  tool.option("--synth-data", synth_data, "The critic's images, from `peri synth --crops`")->type_name("DIR");
   tool.add_option("-o,--output", folder, "For the models, log and checkpoint")
       ->type_name("RUN_DIR")
       ->required();
   tool.option("--init", init, "Start from this model's weights")->type_name("NAME|FILE");
   tool.option("--steps", limits.steps, "Stop at this step");
+  tool.option("--epochs", limits.epochs, "Stop after this many passes over the photographs");
+  tool.option("--plateau", limits.plateau, "Stop after this many validations with no better model");
   tool.option("--minutes", limits.minutes, "Stop after this long");
   tool.option("--log-every", limits.log_every, "Steps to a row of log.csv");
   tool.option("--validate-every", limits.validate_every,
@@ -96,6 +112,11 @@ int main(int argc, char** argv) {
                 paper ? "with --generator paper" : "with --generator compact");
     if (options.loss.laplacian_weight == 0)
       tool.forbid({"--laplacian-peak"}, "without --laplacian-weight");
+    if (options.loss.adversarial_weight == 0)
+      tool.forbid({"--synth-data", "--synthesized-share", "--critic-steps", "--penalty-weight", "--critic-learning-rate"}, "without --adversarial-weight");
+    if (synth_data && !tool.given("--synthesized-share")) options.critic.synthesized_share = 1;
+    options.critic.synth_data = synth_data.value_or("");
+    if (!tool.given("--steps") && limits.epochs) limits.steps = peri::TrainLimits::kMostSteps;
     if (!tool.given("--steps") && options.optimizer.decay_steps > 0)
       limits.steps = options.optimizer.decay_steps;
     limits.validate();
@@ -109,6 +130,8 @@ int main(int argc, char** argv) {
     }
     const std::string config = tool.is_input(folder / "config.toml") ? "" : tool.resolved_toml();
     tool.resolve_device(device);
+    options.validate();
+    if (options.loss.lpips_weight > 0) options.vgg = tool.load_vgg(peri::kDefaultBackbone, device);
 
     stop_at_signals();
     peri::Trainer trainer(
@@ -126,8 +149,10 @@ int main(int argc, char** argv) {
                    {"gain_db", result.gain_db},
                    {"best_model", result.best_model.string()},
                    {"last_model", result.last_model.string()}});
+    if (result.lpips) record["lpips"] = *result.lpips;
     tool.print(record);
-    peri::cli::log_info(std::format("the best model is {}, {:+.2f} dB on linear",
-                                    result.best_model.string(), result.gain_db));
+    peri::cli::log_info(std::format("the best model is {}, {}", result.best_model.string(),
+                                    result.lpips ? std::format("with LPIPS {:.4f}", *result.lpips)
+                                                 : std::format("{:+.2f} dB on linear", result.gain_db)));
   });
 }

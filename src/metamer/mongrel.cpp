@@ -1,3 +1,4 @@
+#include "peri/image/random.hpp"
 #include "peri/metamer/mongrel.hpp"
 
 #include <bit>
@@ -7,20 +8,11 @@
 #include "metamer/parts.hpp"
 #include "metamer/synthesis.hpp"
 #include "peri/core/error.hpp"
-#include "peri/core/files.hpp"
 #include "peri/image/io.hpp"
 #include "tensor/device.hpp"
 
 namespace peri {
 namespace {
-
-/// One seed gives every image its own noise.
-Rng noise_for(const Image& image, std::uint64_t seed) {
-  const auto values = image.values();
-  const std::string digest =
-      sha256({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-  return Rng(seed).fork(std::stoull(digest.substr(0, 16), nullptr, 16));
-}
 
 /// The syntheses of an image's parts, which advance in step.
 class Ensemble {
@@ -35,7 +27,7 @@ class Ensemble {
       if (options.start_image) {
         synthesis.start_from(parts_.split(*options.start_image)[i]);
       } else {
-        synthesis.start_from(options.resolved_start(), noise_for(targets[i], options.seed).fork(i));
+        synthesis.start_from(options.resolved_start(), rng_for(targets[i], options.seed).fork(i));
       }
     }
   }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kPatterns = 8;  // Enough that a network cannot learn where the samples are.
 
-enum Stream : std::uint64_t { kPatternStream, kOrderStream, kExampleStream };
+enum Stream : std::uint64_t { kPatternStream, kOrderStream, kExampleStream, kCriticStream };
 
 double log_uniform(Rng& rng, double low, double high) {
   return low * std::pow(high / low, rng.uniform());
@@ -23,9 +23,7 @@ Image random_crop(const Photo& photo, const ExampleOptions& options, Rng& rng) {
   const double zoom = log_uniform(rng, options.min_zoom, options.max_zoom);
   const int side = std::min(
       {static_cast<int>(std::lround(options.crop / zoom)), photo.size.width, photo.size.height});
-  const int left = rng.below(photo.size.width - side + 1);
-  const int top = rng.below(photo.size.height - side + 1);
-  return resize(photo.crop({left, top, left + side, top + side}), {options.crop, options.crop});
+  return resize(photo.crop(random_square(photo.size, side, rng)), {options.crop, options.crop});
 }
 
 /// Pictures stay upright more often than not, since horizons and walls are worth knowing about.
@@ -85,6 +83,8 @@ Examples::Examples(const TrainOptions& options, const PhotoSplit& split)
     : options_(options.examples),
       rng_(options.seed),
       training_(split.training, options_.crop),
+      synthesized_share_(options.critic.synthesized_share),
+      fingerprint_(split.fingerprint),
       validation_(split.centers),
       pool_(static_cast<int>(std::min<std::int64_t>(
           training_.count(), Photos::kMostKeptBytes / (4 * split.mean_area)))),
@@ -92,16 +92,35 @@ Examples::Examples(const TrainOptions& options, const PhotoSplit& split)
   if (pool_ < training_.count())
     rounds_ = static_cast<int>(
         std::clamp<std::int64_t>(split.mean_area / (16 * options_.crop * options_.crop), 1, 256));
+  if (!options.critic.synth_data.empty())
+    fingerprint_ += twins_.emplace(options.critic.synth_data, options_).fingerprint();
   Rng seeds = rng_.fork(kPatternStream);
   for (int i = 0; i < kPatterns; ++i) ranks_.emplace_back(seeds.next());
 }
 
 std::vector<Example> Examples::batch(int step) {
+  return make_all(step, rng_.fork(kExampleStream),
+                  [&](int photo, Rng& rng) { return from_photo(photo, rng); });
+}
+
+std::vector<Example> Examples::critic_batch(int step, int turn) {
+  return make_all(step, rng_.fork(kCriticStream).fork(turn), [&](int photo, Rng& rng) {
+    if (twins_) return from_twins(*twins_, rng);
+    Example example = from_photo(photo, rng);
+    example.real = example.truth;
+    return example;
+  });
+}
+
+std::vector<Example> Examples::make_all(int step, const Rng& stream, const std::function<Example(int, Rng&)>& make) {
   const std::int64_t first = std::int64_t{step} * options_.batch;
   std::vector<int> photos(options_.batch);
   for (int i = 0; i < options_.batch; ++i) photos[i] = photo_at(first + i);
   std::vector<Example> examples(options_.batch);
-  parallel_for(options_.batch, [&](std::int64_t i) { examples[i] = make(first + i, photos[i]); });
+  parallel_for(options_.batch, [&](std::int64_t i) {
+    Rng rng = stream.fork(first + i);
+    examples[i] = make(photos[i], rng);
+  });
   return examples;
 }
 
@@ -118,21 +137,32 @@ int Examples::photo_at(std::int64_t index) {
                             std::min<std::int64_t>(pool_, training_.count() - first)];
 }
 
-Example Examples::make(std::int64_t index, int photo_index) {
-  Rng rng = rng_.fork(kExampleStream).fork(index);
+Example Examples::from_photo(int photo_index, Rng& rng) {
   for (int tried = 0; tried < training_.count(); ++tried) {
     const auto photo = training_.get((photo_index + tried) % training_.count());
     if (!photo) continue;
     Image truth = random_crop(*photo, options_, rng);
     if (options_.augment) truth = augmented(truth, rng);
-    return sampled(std::move(truth), make_mask(rng));
+    Mask mask = make_mask(truth.size(), log_uniform(rng, options_.min_rate, options_.max_rate), rng);
+    return sampled(std::move(truth), std::move(mask));
   }
   throw Error("no photograph is left to train on: all others are damaged or smaller than --crop");
 }
 
-Mask Examples::make_mask(Rng& rng) const {
-  const Size size{options_.crop, options_.crop};
+Example Examples::from_twins(const Twins& twins, Rng& rng) const {
   const double percent = log_uniform(rng, options_.min_rate, options_.max_rate);
+  auto [natural, synthesized] = twins.draw(percent, rng);
+  if (options_.augment) {
+    Rng alike = rng;
+    natural = augmented(natural, rng);
+    synthesized = augmented(synthesized, alike);
+  }
+  Example example = sampled(natural, make_mask(natural.size(), percent, rng));
+  example.real = std::move(rng.uniform() < synthesized_share_ ? synthesized : natural);
+  return example;
+}
+
+Mask Examples::make_mask(Size size, double percent, Rng& rng) const {
   const int shift = rng.below(RankMap::kCount);
   const RankMap ranks =
       ranks_[rng.below(kPatterns)].shifted(shift % RankMap::kSide, shift / RankMap::kSide);

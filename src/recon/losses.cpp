@@ -3,8 +3,10 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/fft_rfft2.h>
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
+#include <ATen/ops/view_as_real.h>
 #include <ATen/ops/zeros.h>
 
 #include <cmath>
@@ -47,6 +49,18 @@ Tensor box_sum(const Tensor& x, int radius) {
   return sum;
 }
 
+constexpr double kLeastPower = 1e-8;  // Keeps a root's gradient finite.
+
+/// A band of this level as [batch, channels, down, across, y, x].
+Tensor squares_of(const Tensor& band, int level) {
+  const int side = kPooledSide >> level;
+  return band.unflatten(3, {-1, side}).unflatten(2, {-1, side}).transpose(3, 4);
+}
+
+Tensor square_rms(const Tensor& squares) {
+  return (squares.square().mean({-2, -1}) + kLeastPower).sqrt();
+}
+
 }  // namespace
 
 std::vector<Tensor> laplacian_pyramid(const Tensor& x, int bands) {
@@ -78,17 +92,68 @@ Tensor dot_loss(const Tensor& image, const Tensor& mask) {
   return (detail.square() * box_sum(lone, 2)).mean({1, 2, 3});
 }
 
-Tensor generator_loss(const Tensor& output, const Batch& batch, const LossOptions& options) {
-  constexpr double kSquaredRange = 4;  // The paper's images run from -1 to 1.
-  constexpr double kLeastError =
-      3e-4;  // About 35 dB: flatter examples are not weighted up further.
+Tensors detail_bands(const Tensor& images) {
+  const Tensors rgb = images.unbind(1);
+  Tensors bands = laplacian_pyramid(
+      at::stack({(rgb[0] + rgb[1] + rgb[2]) / std::sqrt(3.0), (rgb[0] - rgb[2]) / std::sqrt(2.0),
+                 (rgb[0] + rgb[2]).add(rgb[1], -2) / std::sqrt(6.0)},
+                1),
+      3);
+  bands.pop_back();
+  return bands;
+}
+
+Tensor band_loss(const Tensors& bands, const Tensors& target) {
+  Tensor sum = bands[0].new_zeros({bands[0].size(0)});
+  for (int i = 0; i < std::ssize(bands); ++i) {
+    const auto amplitude = [&](const Tensor& band) { return square_rms(squares_of(band, i)); };
+    sum = sum + (amplitude(bands[i]) - amplitude(target[i])).abs().mean({1, 2, 3});
+  }
+  return sum;
+}
+
+Tensor spectrum_loss(const Tensors& bands, const Tensors& target) {
+  Tensor sum = bands[0].new_zeros({bands[0].size(0)});
+  for (int i = 0; i < 2; ++i) {
+    const auto magnitude = [&](const Tensor& band) {
+      const Tensor spectrum = at::fft_rfft2(squares_of(band, i), std::nullopt, {-2, -1}, "ortho");
+      return (at::view_as_real(spectrum).square().sum(-1) + kLeastPower).sqrt();
+    };
+    sum = sum + square_rms(magnitude(bands[i]) - magnitude(target[i])).mean({1, 2, 3});
+  }
+  return sum;
+}
+
+void Loss::add(const std::string& name, double weight, const Tensor& per_image) {
+  const Tensor mean = per_image.mean();
+  terms[name] = mean.detach();
+  total = total.defined() ? total.add(mean, weight) : weight * mean;
+}
+
+Loss generator_loss(const Tensor& output, const Batch& batch, const LossOptions& options,
+                    const Lpips* lpips) {
+  constexpr double kRange = 2;          // The paper's images run from -1 to 1.
+  constexpr double kLeastError = 3e-4;  // About 35 dB: flatter examples count no more than this.
   const Tensor error = output - batch.truth;
-  Tensor loss = options.l2_weight * mean_square(error);
+  const auto squared = [&](const Tensor& term) {
+    if (!options.balance) return kRange * kRange * term;
+    return term / (mean_square(batch.interpolation - batch.truth) + kLeastError);
+  };
+  Loss loss;
+  if (options.l2_weight > 0) loss.add("l2", options.l2_weight, squared(mean_square(error)));
   if (options.laplacian_weight > 0)
-    loss = loss.add(laplacian_loss(error, options.laplacian_peak), options.laplacian_weight);
-  if (options.dot_weight > 0) loss = loss.add(dot_loss(output, batch.mask), options.dot_weight);
-  if (!options.balance) return kSquaredRange * loss.mean();
-  return (loss / (mean_square(batch.interpolation - batch.truth) + kLeastError)).mean();
+    loss.add("laplacian", options.laplacian_weight,
+             squared(laplacian_loss(error, options.laplacian_peak)));
+  if (options.dot_weight > 0)
+    loss.add("dot", options.dot_weight, squared(dot_loss(output, batch.mask)));
+  if (options.l1_weight > 0) loss.add("l1", options.l1_weight, kRange * error.abs().mean({1, 2, 3}));
+  if (options.lpips_weight > 0) loss.add("lpips", options.lpips_weight, (*lpips)(output, batch.truth));
+  if (options.band_weight + options.spectrum_weight == 0) return loss;
+  const Tensors bands = detail_bands(output), target = detail_bands(batch.truth);
+  if (options.band_weight > 0) loss.add("band", options.band_weight, kRange * band_loss(bands, target));
+  if (options.spectrum_weight > 0)
+    loss.add("spectrum", options.spectrum_weight, kRange * spectrum_loss(bands, target));
+  return loss;
 }
 
 }  // namespace peri

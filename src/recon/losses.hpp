@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "features/lpips.hpp"
 #include "peri/recon/train.hpp"
 
 namespace peri {
@@ -12,6 +13,7 @@ struct Batch {
   at::Tensor truth;
   at::Tensor mask;
   at::Tensor interpolation;
+  at::Tensor real;  ///< Only in the critic's batches.
 };
 
 /// Burt and Adelson's pyramid, as OpenCV's pyrDown and pyrUp build it: `bands` bands, finest
@@ -27,7 +29,24 @@ at::Tensor laplacian_loss(const at::Tensor& error, int peak);
 /// squared error alone is least when such a sample shows as a dot (Surace et al., figure 6).
 at::Tensor dot_loss(const at::Tensor& image, const at::Tensor& mask);
 
-/// The weighted sum of the terms, as one number.
-at::Tensor generator_loss(const at::Tensor& output, const Batch& batch, const LossOptions& options);
+/// The side of the squares that these two pool over. Images' sides are multiples of it.
+inline constexpr int kPooledSide = 32;
+/// Both take the bands of `detail_bands`. This is the absolute difference of each band's amplitude
+/// in each square, summed over the bands.
+at::Tensor band_loss(const Tensors& bands, const Tensors& target);
+/// The root mean square difference of each square's Fourier magnitudes, in the two finest bands.
+at::Tensor spectrum_loss(const Tensors& bands, const Tensors& target);
+/// The three finest Laplacian bands of brightness and two opponent colours.
+Tensors detail_bands(const at::Tensor& images);
+
+struct Loss {
+  at::Tensor total;  ///< The weighted sum.
+  Parameters terms;  ///< Each one's mean over the batch, unweighted and detached.
+  void add(const std::string& name, double weight, const at::Tensor& per_image);
+};
+
+/// Every term but the critic's. `lpips` may be null if its weight is 0.
+Loss generator_loss(const at::Tensor& output, const Batch& batch, const LossOptions& options,
+                    const Lpips* lpips = nullptr);
 
 }  // namespace peri

@@ -4,7 +4,7 @@
 #include "peri/core/files.hpp"
 #include "peri/core/rng.hpp"
 #include "recon/network.hpp"
-#include "recon/stored.hpp"
+#include "peri/weights/stored.hpp"
 
 namespace peri {
 namespace {
@@ -29,10 +29,6 @@ Architecture parse_architecture(const Json& json) {
   }
 }
 
-std::vector<std::int64_t> shape_of(const Layer& layer) {
-  return {layer.out, layer.in, layer.side, layer.side};
-}
-
 void check_shapes(const Model& model) {
   const auto check = [&](const std::string& name, const std::vector<std::int64_t>& shape) {
     if (const auto found = model.weights.find(name);
@@ -41,7 +37,7 @@ void check_shapes(const Model& model) {
   };
   const std::vector<Layer> layers = layers_of(model.architecture);
   for (const Layer& layer : layers) {
-    check(layer.name + ".weight", shape_of(layer));
+    check(layer.name + ".weight", layer.shape());
     check(layer.name + ".bias", {layer.out});
   }
   if (model.weights.size() != 2 * layers.size())
@@ -63,21 +59,13 @@ Json Architecture::to_json() const {
 }
 
 Model Model::untrained(const Architecture& architecture, std::uint64_t seed) {
-  Model model{architecture};
-  Rng rng(seed);
-  for (const Layer& layer : layers_of(architecture)) {
-    std::vector<float> values(layer.out * layer.in * layer.side * layer.side);
-    for (float& value : values) value = static_cast<float>(layer.deviation * rng.normal());
-    model.weights[layer.name + ".weight"] = {shape_of(layer), std::move(values)};
-    model.weights[layer.name + ".bias"] = {{layer.out}, std::vector<float>(layer.out)};
-  }
-  return model;
+  return {architecture, random_weights(layers_of(architecture), Rng(seed))};
 }
 
 Model Model::load(const std::filesystem::path& path) {
   const std::string bytes = read_file(path);
   return about(path, [&] {
-    auto [description, arrays] = kModelFormat.decode(bytes);
+    auto [description, arrays, version] = kModelFormat.decode(bytes);
     Model model{parse_architecture(description["architecture"]), std::move(arrays),
                 description["training"], peri::sha256(bytes)};
     check_shapes(model);

@@ -1,6 +1,6 @@
 #include "recon/network.hpp"
 
-#include <ATen/ops/from_blob.h>
+#include <cmath>
 
 namespace peri {
 namespace {
@@ -14,33 +14,39 @@ Design design_of(const Architecture& architecture, c10::ScalarType type, const L
 
 }  // namespace
 
-Parameters to_parameters(const std::map<std::string, Safetensors::Array>& arrays,
-                         c10::Device device) {
-  Parameters parameters;
-  for (const auto& [name, array] : arrays)
-    parameters[name] =
-        at::from_blob(const_cast<float*>(array.values.data()), array.shape, at::kFloat)
-            .to(device, at::kFloat, /*non_blocking=*/false, /*copy=*/true);
-  return parameters;
+Layer Layer::glorot(const std::string& name, int in, int out, int side) {
+  return {name, in, out, side, std::sqrt(2.0 / (side * side * (in + out)))};
 }
 
-std::map<std::string, Safetensors::Array> to_arrays(const Parameters& parameters) {
-  std::map<std::string, Safetensors::Array> arrays;
-  for (const auto& [name, parameter] : parameters) {
-    const at::Tensor tensor = parameter.detach().cpu().contiguous();
-    const float* values = tensor.data_ptr<float>();
-    arrays[name] = {tensor.sizes().vec(), {values, values + tensor.numel()}};
-  }
-  return arrays;
-}
-
-std::vector<Layer> layers_of(const Architecture& architecture) {
+std::vector<Layer> list_layers(const std::function<void(const LayerSource&)>& build) {
   std::vector<Layer> layers;
-  design_of(architecture, at::kFloat, [&](const Layer& layer) {
+  build([&](const Layer& layer) {
     layers.push_back(layer);
     return Conv();
   });
   return layers;
+}
+
+LayerSource layers_from(const Parameters& parameters, const c10::TensorOptions& options) {
+  return [&parameters, type = options.dtype().toScalarType()](const Layer& layer) {
+    return Conv(parameters.at(layer.name + ".weight").to(type),
+                parameters.at(layer.name + ".bias").to(type));
+  };
+}
+
+Safetensors::Arrays random_weights(const std::vector<Layer>& layers, Rng rng) {
+  Safetensors::Arrays weights;
+  for (const Layer& layer : layers) {
+    std::vector<float> values(layer.out * layer.in * layer.side * layer.side);
+    for (float& value : values) value = static_cast<float>(layer.deviation * rng.normal());
+    weights[layer.name + ".weight"] = {layer.shape(), std::move(values)};
+    weights[layer.name + ".bias"] = {{layer.out}, std::vector<float>(layer.out)};
+  }
+  return weights;
+}
+
+std::vector<Layer> layers_of(const Architecture& architecture) {
+  return list_layers([&](const LayerSource& layer) { design_of(architecture, at::kFloat, layer); });
 }
 
 int side_multiple(const Architecture& architecture) {
@@ -49,13 +55,8 @@ int side_multiple(const Architecture& architecture) {
 
 Network::Network(const Architecture& architecture, const Parameters& parameters,
                  const c10::TensorOptions& options)
-    : device_(options.device()) {
-  const c10::ScalarType type = options.dtype().toScalarType();
-  design_ = design_of(architecture, type, [&](const Layer& layer) {
-    return Conv(parameters.at(layer.name + ".weight").to(type),
-                parameters.at(layer.name + ".bias").to(type));
-  });
-}
+    : design_(design_of(architecture, options.dtype().toScalarType(), layers_from(parameters, options))),
+      device_(options.device()) {}
 
 at::Tensor Network::operator()(const at::Tensor& interpolation, const at::Tensor& mask) const {
   Tensors outputs;

@@ -2,22 +2,15 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
+#include "peri/core/rng.hpp"
 #include "peri/recon/model.hpp"
 #include "tensor/conv.hpp"
+#include "tensor/convert.hpp"
 
 namespace peri {
-
-/// Tensors by name: "layer.weight" and "layer.bias".
-using Parameters = std::map<std::string, at::Tensor>;
-using Tensors = std::vector<at::Tensor>;
-
-Parameters to_parameters(const std::map<std::string, Safetensors::Array>& arrays,
-                         c10::Device device);
-std::map<std::string, Safetensors::Array> to_arrays(const Parameters& parameters);
 
 /// A step of a network that looks only at nearby pixels, and so can run on one tile at a time.
 struct Stage {
@@ -37,6 +30,9 @@ struct Layer {
   int out;
   int side;
   double deviation;
+
+  static Layer glorot(const std::string& name, int in, int out, int side);
+  std::vector<std::int64_t> shape() const { return {out, in, side, side}; }
 };
 
 /// A generator as its stages. The last gives RGB from about 0 to 1, in float32.
@@ -48,6 +44,12 @@ struct Design {
 /// Hands a design each convolution that it asks for. So one function both lists a network's layers
 /// and builds it.
 using LayerSource = std::function<Conv(const Layer&)>;
+/// The layers that `build` asks for.
+std::vector<Layer> list_layers(const std::function<void(const LayerSource&)>& build);
+/// Gives each layer its own of `parameters`, in the type of `options`.
+LayerSource layers_from(const Parameters& parameters, const c10::TensorOptions& options);
+Safetensors::Arrays random_weights(const std::vector<Layer>& layers, Rng rng);
+
 Design compact_design(const std::vector<int>& widths, c10::ScalarType type,
                       const LayerSource& layer);
 Design paper_design(bool mask_input, c10::ScalarType type, const LayerSource& layer);

@@ -5,7 +5,6 @@
 #include <ATen/ops/cat.h>
 
 #include <array>
-#include <cmath>
 
 #include "recon/network.hpp"
 #include "tensor/resample.hpp"
@@ -13,22 +12,18 @@
 namespace peri {
 namespace {
 
-constexpr float kSlope = 0.2f;
+constexpr float kPaperSlope = 0.2f;
 constexpr std::array kFilters = {16, 32, 64, 128};
 constexpr int kBlockReach = 4;  // Two 5x5 filters.
 
-Layer glorot(const std::string& name, int in, int out, int side) {
-  return {name, in, out, side, std::sqrt(2.0 / (side * side * (in + out)))};
+auto paper_block(const LayerSource& layer, const std::string& name, int in, int out) {
+  const Conv first = layer(Layer::glorot(name + ".first", in, out, 5));
+  const Conv second = layer(Layer::glorot(name + ".second", out, out, 5));
+  const Conv shortcut = layer(Layer::glorot(name + ".shortcut", in, out, 1));
+  return [=](const at::Tensor& x) { return second(first(x, kPaperSlope), kPaperSlope, shortcut(x, kPaperSlope)); };
 }
 
-auto block(const LayerSource& layer, const std::string& name, int in, int out) {
-  const Conv first = layer(glorot(name + ".first", in, out, 5));
-  const Conv second = layer(glorot(name + ".second", out, out, 5));
-  const Conv shortcut = layer(glorot(name + ".shortcut", in, out, 1));
-  return [=](const at::Tensor& x) { return second(first(x, kSlope), kSlope, shortcut(x, kSlope)); };
-}
-
-at::Tensor pool(const at::Tensor& x) { return at::avg_pool2d(x, 2); }
+at::Tensor halved(const at::Tensor& x) { return at::avg_pool2d(x, 2); }
 
 }  // namespace
 
@@ -37,30 +32,30 @@ Design paper_design(bool mask_input, c10::ScalarType type, const LayerSource& la
   Design design{{}, 2 << kLevels};
   auto& stages = design.stages;
 
-  const auto entry = block(layer, "encoder0", mask_input ? 4 : 3, kFilters[0]);
+  const auto entry = paper_block(layer, "encoder0", mask_input ? 4 : 3, kFilters[0]);
   stages.push_back({{Stage::kInterpolation, Stage::kMask}, 2, kBlockReach, [=](const Tensors& in) {
                       const at::Tensor x = in[0] * 2 - 1;
-                      return pool(entry((mask_input ? at::cat({x, in[1]}, 1) : x).to(type)));
+                      return halved(entry((mask_input ? at::cat({x, in[1]}, 1) : x).to(type)));
                     }});
   for (int i = 1; i < kLevels; ++i) {
-    const auto encoder = block(layer, "encoder" + std::to_string(i), kFilters[i - 1], kFilters[i]);
+    const auto encoder = paper_block(layer, "encoder" + std::to_string(i), kFilters[i - 1], kFilters[i]);
     stages.push_back({{i - 1}, 2 << i, kBlockReach << i, [=](const Tensors& in) {
-                        return pool(encoder(in[0]));
+                        return halved(encoder(in[0]));
                       }});
   }
 
   int channels = kFilters.back();
-  const auto middle = block(layer, "middle", channels, channels);
+  const auto middle = paper_block(layer, "middle", channels, channels);
   stages.push_back(
       {{kLevels - 1}, 1 << kLevels, (kBlockReach + 2) << kLevels, [=](const Tensors& in) {
-         return upsample(pool(middle(in[0])));
+         return upsample(halved(middle(in[0])));
        }});
 
   for (int i = kLevels - 1; i >= 0; --i) {
     const auto decoder =
-        block(layer, "decoder" + std::to_string(i), channels + kFilters[i], kFilters[i]);
+        paper_block(layer, "decoder" + std::to_string(i), channels + kFilters[i], kFilters[i]);
     channels = kFilters[i];
-    const Conv output = i == 0 ? layer(glorot("output", channels, 3, 1)) : Conv();
+    const Conv output = i == 0 ? layer(Layer::glorot("output", channels, 3, 1)) : Conv();
     const int previous = static_cast<int>(stages.size()) - 1;
     stages.push_back({{previous, i}, 1 << i, (kBlockReach + 2) << i, [=](const Tensors& in) {
                         const at::Tensor x = decoder(upsample(at::cat(in, 1)));

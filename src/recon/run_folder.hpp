@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "peri/core/json.hpp"
-#include "recon/stored.hpp"
+#include "peri/core/lock.hpp"
+#include "peri/weights/stored.hpp"
 
 namespace peri {
 
@@ -15,6 +16,7 @@ struct RunState {
   double seconds = 0;  ///< Spent in all sittings.
   int best_step = 0;
   double best_gain_db = -1e9;
+  double best_lpips = 1e9;  ///< Decides in place of the gain if the loss has that term.
   Json log = Json::array();  ///< An object of numbers for each row of log.csv.
 };
 
@@ -22,9 +24,6 @@ struct RunState {
 class RunFolder {
  public:
   explicit RunFolder(std::filesystem::path path);
-  ~RunFolder();
-  RunFolder(const RunFolder&) = delete;
-  RunFolder& operator=(const RunFolder&) = delete;
 
   std::filesystem::path best_model() const { return path_ / "best.safetensors"; }
   std::filesystem::path last_model() const { return path_ / "last.safetensors"; }
@@ -33,14 +32,15 @@ class RunFolder {
 
   /// Replaces `state` by the checkpoint's and returns its arrays, if there is one. Throws if its
   /// recipe or photographs are not those of `state`.
-  std::optional<StoredFormat::Arrays> resume(RunState& state) const;
-  void write_checkpoint(const RunState& state, StoredFormat::Arrays arrays) const;
+  std::optional<Safetensors::Arrays> resume(RunState& state) const;
+  void write_checkpoint(const RunState& state, Safetensors::Arrays arrays) const;
   void write_config(const std::string& config) const;
+  /// As a table and a plot.
   void write_log(const Json& log) const;
 
  private:
   std::filesystem::path path_;
-  int lock_;
+  FolderLock lock_;
 };
 
 }  // namespace peri

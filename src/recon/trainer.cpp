@@ -1,13 +1,11 @@
 #include <ATen/Context.h>
-#include <ATen/ops/cat.h>
 
 #include <cmath>
 
 #include "peri/core/error.hpp"
 #include "peri/image/io.hpp"
 #include "peri/recon/train.hpp"
-#include "recon/losses.hpp"
-#include "recon/optimizer.hpp"
+#include "recon/learner.hpp"
 #include "recon/run_folder.hpp"
 #include "recon/train_options.hpp"
 #include "recon/validation.hpp"
@@ -17,26 +15,14 @@
 namespace peri {
 namespace {
 
-Batch to_batch(const std::vector<Example>& examples, c10::Device device) {
-  const auto stack = [&](auto member) {
-    Tensors parts;
-    for (const Example& example : examples) parts.push_back(as_tensor(example.*member));
-    return at::cat(parts).to(device, at::kFloat);
-  };
-  return {stack(&Example::truth), stack(&Example::mask), stack(&Example::interpolation)};
-}
-
-Model first_model(const TrainOptions& options) {
-  return options.init ? *options.init : Model::untrained(options.architecture, options.seed);
-}
-
 PhotoSplit check_and_split(const TrainOptions& options) {
   options.validate();
-  if (const int multiple = side_multiple(options.architecture);
-      options.examples.crop % multiple != 0)
-    throw OptionError("crop", std::format("must be a multiple of {}", multiple),
-                      options.examples.crop);
   return split_photos(options);
+}
+
+std::optional<Lpips> lpips_for(const TrainOptions& options, const Device& device) {
+  if (options.loss.lpips_weight == 0) return {};
+  return Lpips(options.vgg ? *options.vgg : Vgg::load(kDefaultBackbone, device));
 }
 
 }  // namespace
@@ -48,15 +34,16 @@ class Trainer::Run {
       : options_(options),
         listener_(std::move(listener)),
         tensors_(tensor_options(device)),
-        folder_(folder),
-        state_{recipe_of(options), split.fingerprint},
         examples_(options, split),
-        optimizer_(options.optimizer,
-                   to_parameters(first_model(options).weights, tensors_.device())) {
+        photos_(std::ssize(split.training)),
+        lpips_(lpips_for(options, device)),
+        folder_(folder),
+        state_{recipe_of(options), examples_.fingerprint()},
+        learner_(options_, tensors_, examples_, lpips_) {
     at::globalContext().setDeterministicCuDNN(true);
     if (const auto arrays = folder_.resume(state_)) {
       const Parameters saved = to_parameters(*arrays, tensors_.device());
-      for (const auto& [name, tensor] : optimizer_.state()) tensor.copy_(saved.at(name));
+      for (const auto& [name, tensor] : learner_.state()) tensor.copy_(saved.at(name));
     }
 
     listener_.message(std::format("{} at step {}, with {} photographs and {} more for validation",
@@ -75,6 +62,10 @@ class Trainer::Run {
     const double earlier_seconds = state_.seconds;
     const auto reason_to_stop = [&]() -> std::string {
       if (state_.step >= limits.steps) return "steps";
+      if (state_.step >= last_step(limits)) return "epochs";
+      if (limits.plateau && (state_.step - state_.best_step) / limits.validate_every >= *limits.plateau &&
+          state_.step % limits.validate_every == 0 && validated())
+        return "plateau";
       if (listener_.interrupted()) return "interrupt";
       return limits.minutes && sitting.seconds() >= 60 * *limits.minutes ? "minutes" : "";
     };
@@ -82,11 +73,11 @@ class Trainer::Run {
     // A kill may have come between the checkpoint and the models.
     if (state_.step > 0) write_models(provenance);
     std::string reason = reason_to_stop();
-    double loss_sum = 0;
+    std::map<std::string, double> sums;  // Since the log's last row.
     for (int losses = 1; reason.empty(); ++losses) {
-      loss_sum += take_step();
+      for (const auto& [name, value] : take_step()) sums[name] += value;
       state_.seconds = earlier_seconds + sitting.seconds();
-      const double loss = loss_sum / losses;
+      const double loss = sums["loss"] / losses;
       listener_.progress(state_.step, last_step(limits, sitting.seconds()),
                          std::format("loss {:.4g}", loss));
       reason = reason_to_stop();
@@ -94,30 +85,31 @@ class Trainer::Run {
       if (!saving && state_.step % limits.log_every != 0) continue;
       state_.log.push_back({{"step", state_.step},
                             {"seconds", std::round(10 * state_.seconds) / 10},
-                            {"learning_rate", optimizer_.learning_rate(state_.step - 1)},
+                            {"learning_rate", learner_.generator().learning_rate(state_.step - 1)},
                             {"loss", loss}});
-      loss_sum = losses = 0;
+      for (const auto& [name, sum] : std::exchange(sums, {})) state_.log.back()[name] = sum / losses;
+      losses = 0;
       if (saving) validate_and_save(provenance);
+      if (reason.empty() && saving) reason = reason_to_stop();
       folder_.write_log(state_.log);
     }
-    return {state_.step, reason, state_.best_gain_db, folder_.best_model(), folder_.last_model()};
+    return {state_.step, reason, state_.best_gain_db,
+            lpips_ ? std::optional(state_.best_lpips) : std::nullopt, folder_.best_model(), folder_.last_model()};
   }
 
  private:
-  double take_step() {
-    const Batch batch = to_batch(examples_.batch(state_.step), tensors_.device());
+  std::map<std::string, double> take_step() {
+    auto figures = learner_.take_step(state_.step);
     for (const std::string& complaint : examples_.take_complaints())
       listener_.message("skipping " + complaint);
-    const Network network(options_.architecture, optimizer_.weights(), tensors_);
-    const at::Tensor loss =
-        generator_loss(network(batch.interpolation, batch.mask), batch, options_.loss);
-    loss.backward();
-    const auto value = loss.item<double>();
-    if (!std::isfinite(value)) throw diverged();
-    optimizer_.update(state_.step++);
+    if (!std::isfinite(figures.at("loss"))) throw diverged();
+    ++state_.step;
     ++steps_taken_;
-    return value;
+    return figures;
   }
+
+  /// Whether the present step is in the log yet.
+  bool validated() const { return !state_.log.empty() && state_.log.back()["step"] == state_.step; }
 
   Error diverged() const {
     return Error(std::format(
@@ -125,27 +117,44 @@ class Trainer::Run {
         state_.step));
   }
 
+  int last_step(const TrainLimits& limits) const {
+    if (!limits.epochs) return limits.steps;
+    const double steps = std::ceil(*limits.epochs * static_cast<double>(photos_) / options_.examples.batch);
+    return static_cast<int>(std::min<double>(limits.steps, steps));
+  }
+
   /// Where this sitting will end, at its pace so far.
   int last_step(const TrainLimits& limits, double seconds) const {
-    if (!limits.minutes) return limits.steps;
+    if (!limits.minutes) return last_step(limits);
     const double left = std::max(0.0, 60 * *limits.minutes - seconds) * steps_taken_ / seconds;
-    return static_cast<int>(std::min<double>(limits.steps, state_.step + std::ceil(left)));
+    return static_cast<int>(std::min<double>(last_step(limits), state_.step + std::ceil(left)));
   }
 
   void validate_and_save(const Json& provenance) {
-    const Parameters tensors = optimizer_.state();
+    const Parameters tensors = learner_.state();
     for (const auto& [name, tensor] : tensors)
       if (!tensor.isfinite().all().item<bool>()) throw diverged();
-    const Validation validation = validate({options_.architecture, optimizer_.average(), tensors_},
-                                           examples_, options_.val_rates);
+    const Validation validation = validate({options_.architecture, learner_.generator().average(), tensors_},
+                                           examples_, options_.val_rates, lpips_);
     std::string summary =
         std::format("step {}: loss {:.4g}", state_.step, state_.log.back()["loss"].get<double>());
-    for (const auto& [rate, psnr_db, gain_db] : validation.scores) {
-      state_.log.back()[std::format("psnr_db_at_{:g}", rate)] = psnr_db;
-      state_.log.back()[std::format("gain_db_at_{:g}", rate)] = gain_db;
-      summary += std::format("; {:.2f} dB at {:g}% ({:+.2f} on linear)", psnr_db, rate, gain_db);
+    for (const auto& [rate, psnr_db, gain_db, lpips, detail] : validation.scores) {
+      const auto note = [&](const char* name, double value) {
+        state_.log.back()[std::format("{}_at_{:g}", name, rate)] = value;
+      };
+      note("psnr_db", psnr_db);
+      note("gain_db", gain_db);
+      note("finest_band", detail.finest_band);
+      note("second_band", detail.second_band);
+      note("checker", detail.checker);
+      if (lpips_) note("lpips", lpips);
+      summary += lpips_ ? std::format("; LPIPS {:.4f} at {:g}% (bands {:.2f}, {:.2f})", lpips, rate,
+                                      detail.finest_band, detail.second_band)
+                        : std::format("; {:.2f} dB at {:g}% ({:+.2f} on linear)", psnr_db, rate, gain_db);
     }
-    if (validation.gain_db >= state_.best_gain_db) {
+    if (validation.lpips ? *validation.lpips < state_.best_lpips
+                         : validation.gain_db > state_.best_gain_db) {
+      state_.best_lpips = validation.lpips.value_or(state_.best_lpips);
       state_.best_gain_db = validation.gain_db;
       state_.best_step = state_.step;
     }
@@ -156,7 +165,7 @@ class Trainer::Run {
   }
 
   void write_models(const Json& provenance) const {
-    Model model{options_.architecture, to_arrays(optimizer_.average()), provenance};
+    Model model{options_.architecture, to_arrays(learner_.generator().average()), provenance};
     model.training.update(
         {{"step", state_.step}, {"recipe", state_.recipe}, {"photos", state_.photos}});
     model.save(folder_.last_model());
@@ -166,10 +175,12 @@ class Trainer::Run {
   TrainOptions options_;
   TrainListener listener_;
   c10::TensorOptions tensors_;
+  Examples examples_;
+  std::int64_t photos_;  ///< To train on.
+  std::optional<Lpips> lpips_;
   RunFolder folder_;
   RunState state_;
-  Examples examples_;
-  Optimizer optimizer_;
+  Learner learner_;
   int steps_taken_ = 0;  ///< In this sitting.
 };
 

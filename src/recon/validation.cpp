@@ -30,18 +30,25 @@ Image rebuild(const Network& network, const Example& example) {
 }  // namespace
 
 Validation validate(const Network& network, const Examples& examples,
-                    const std::vector<double>& rates) {
+                    const std::vector<double>& rates, const std::optional<Lpips>& lpips) {
   Validation validation;
   std::vector<Panel> panels;
   for (const double rate : rates) {
     const std::vector<Example> set = examples.validation(rate);
     Validation::Score score{rate};
+    const auto count = static_cast<double>(set.size());
     for (const Example& example : set) {
       Image rebuilt = rebuild(network, example);
       const double psnr = psnr_db(rebuilt, example.truth);
-      score.psnr_db += psnr / static_cast<double>(set.size());
+      score.psnr_db += psnr / count;
       score.gain_db +=
-          (psnr - psnr_db(example.interpolation, example.truth)) / static_cast<double>(set.size());
+          (psnr - psnr_db(example.interpolation, example.truth)) / count;
+      const Detail detail = Detail::of(rebuilt) / Detail::of(example.truth);
+      score.detail.finest_band += detail.finest_band / count;
+      score.detail.second_band += detail.second_band / count;
+      score.detail.checker += detail.checker / count;
+      if (lpips)
+        score.lpips += (*lpips)(as_tensor(rebuilt).to(network.device()), as_tensor(example.truth).to(network.device())).item<double>() / count;
       if (&example != &set.front()) continue;
       if (panels.empty()) panels.push_back({"Original", example.truth});
       panels.push_back({std::format("Linear, {:g}%", rate), example.interpolation});
@@ -49,6 +56,8 @@ Validation validate(const Network& network, const Examples& examples,
     }
     validation.scores.push_back(score);
     validation.gain_db += score.gain_db / static_cast<double>(rates.size());
+    if (lpips)
+      validation.lpips = validation.lpips.value_or(0) + score.lpips / static_cast<double>(rates.size());
   }
   const Size size = panels.front().image.size();
   validation.preview = make_sheet(

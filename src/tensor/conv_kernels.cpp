@@ -10,148 +10,15 @@
 #define HWY_TARGET_INCLUDE "tensor/conv_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "tensor/winograd-inl.hpp"
+#include "tensor/tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace peri::kernels::HWY_NAMESPACE {
 namespace {
 
-constexpr Floats kFloats;
-
-/// This thread's working memory, valid until its next call.
-float* scratch(std::int64_t floats) {
-  thread_local Buffer<float> memory;
-  if (std::ssize(memory) < floats) memory.resize(floats);
-  return memory.data();
-}
-
-/// 64 matrices, one for each point of the transform.
-struct Matrices {
-  Matrices(int rows, int channels)
-      // The extra cache line keeps the 64 from competing for one set of the cache.
-      : row(round_up(channels, kPanel)), point((rows * row) | kPanel) {}
-  std::int64_t size() const { return kPoints * point; }
-  float* at(int index, int row_index = 0) const { return data + index * point + row_index * row; }
-
-  float* data = nullptr;
-  std::int64_t row;
-  std::int64_t point;
-};
-
-/// The corner of a tile's outputs.
-struct Place {
-  int image;
-  int y;
-  int x;
-};
-
-struct Tiles {
-  Tiles(const Planes& planes, int outputs)
-      : step(outputs),
-        across(divide_up(planes.width, step)),
-        down(divide_up(planes.height, step)),
-        count(planes.batch * down * across) {}
-  Place operator[](int i) const {
-    return {i / across / down, i / across % down * step, i % across * step};
-  }
-
-  int step;
-  int across;
-  int down;
-  int count;
-};
-
-/// Transforms the square at `corner`, with zeros outside the image, into one row of each matrix.
-template <class Transform>
-void transform_square(const Planes planes, Place corner, const Matrices to,
-                      int row) {  // NOLINT(performance-*)
-  const auto [image, top, left] = corner;
-  const bool inside = top >= 0 && left >= 0 && top + Transform::kIn <= planes.height &&
-                      left + Transform::kIn <= planes.width;
-  for (int c = 0; c < to.row; c += kLanes) {
-    const auto store = [to, first = to.at(0, row) + c](int i, int j, Vector value) HWY_ATTR {
-      hn::Store(value, kFloats, first + (i * kTile + j) * to.point);
-    };
-    const int lanes = std::clamp(planes.channels - c, 0, kLanes);
-    if (inside && lanes == kLanes) {
-      const float* first = planes.at(image, top, left) + c;
-      const auto load = [&](int i, int j) HWY_ATTR {
-        return hn::LoadU(kFloats, first + i * planes.row_stride + j * planes.pixel_stride);
-      };
-      transform_tile<Transform>(load, store);
-    } else {
-      const auto load = [&](int i, int j) HWY_ATTR {
-        const int y = top + i;
-        const int x = left + j;
-        const bool there = y >= 0 && x >= 0 && y < planes.height && x < planes.width;
-        return there ? hn::LoadN(kFloats, planes.at(image, y, x) + c, lanes) : hn::Zero(kFloats);
-      };
-      transform_tile<Transform>(load, store);
-    }
-  }
-}
-
-/// Applies the epilogue to one vector of channels, at pixels counted from a corner.
-template <bool Whole>
-class Finisher {
- public:
-  HWY_INLINE Finisher(const Epilogue& epilogue, const Planes& y, Place corner, int channel)
-      : lanes_(std::min(kLanes, y.channels - channel)),
-        bias_(epilogue.bias ? load(epilogue.bias + channel) : hn::Zero(kFloats)),
-        slope_(splat(epilogue.slope)),
-        y_(shifted(y, corner, channel)),
-        residual_(shifted(epilogue.residual, corner, channel)) {}
-
-  HWY_INLINE void operator()(int row, int column, Vector sum) const {
-    Vector value = sum + bias_;
-    value = hn::Max(value, value * slope_);
-    if (residual_.data) value += load(residual_.at(0, row, column));
-    if constexpr (Whole) {
-      hn::StoreU(value, kFloats, y_.at(0, row, column));
-    } else {
-      hn::StoreN(value, kFloats, y_.at(0, row, column), lanes_);
-    }
-  }
-
- private:
-  static Planes shifted(Planes planes, Place corner, int channel) {
-    if (planes.data) planes.data = planes.at(corner.image, corner.y, corner.x) + channel;
-    return planes;
-  }
-  HWY_INLINE Vector load(const float* from) const {
-    return Whole ? hn::LoadU(kFloats, from) : hn::LoadN(kFloats, from, lanes_);
-  }
-
-  int lanes_;
-  Vector bias_;
-  Vector slope_;
-  Planes y_;
-  Planes residual_;
-};
-
-template <int Step>
-void finish_tile(const Matrices from, int row, const Epilogue& epilogue, const Planes& y,
-                 Place corner) {  // NOLINT(performance-*)
-  const int rows = y.height - corner.y;
-  const int columns = y.width - corner.x;
-  for (int c = 0; c < y.channels; c += kLanes) {
-    const auto load = [from, first = from.at(0, row) + c](int i, int j) HWY_ATTR {
-      return hn::Load(kFloats, first + (i * kTile + j) * from.point);
-    };
-    if (rows >= Step && columns >= Step && c + kLanes <= y.channels) {
-      transform_tile<Combine<Step>>(load, Finisher<true>(epilogue, y, corner, c));
-    } else {
-      const Finisher<false> finish(epilogue, y, corner, c);
-      transform_tile<Combine<Step>>(load, [&](int i, int j, Vector sum) HWY_ATTR {
-        if (i < rows && j < columns) finish(i, j, sum);
-      });
-    }
-  }
-}
-
 template <int Side>
-void convolve_winograd(const Planes& x, const float* packed, const Epilogue& epilogue,
-                       const Planes& y) {
+void convolve_winograd(const Planes& x, int first_row, const float* packed,
+                       const Epilogue& epilogue, const Planes& y) {
   constexpr int kStep = kTile + 1 - Side;
   const Tiles tiles(y, kStep);
   const int out = round_up(y.channels, kPanel);
@@ -165,7 +32,8 @@ void convolve_winograd(const Planes& x, const float* packed, const Epilogue& epi
     sums.data = inputs.data + inputs.size();
     for (int t = first; t < last; ++t) {
       const auto [image, top, left] = tiles[t];
-      transform_square<Interpolate>(x, {image, top - Side / 2, left - Side / 2}, inputs, t - first);
+      transform_square<Interpolate>(x, {image, first_row + top - Side / 2, left - Side / 2}, inputs,
+                                    t - first);
     }
     for (int p = 0; p < kPoints; ++p)
       multiply({inputs.at(p), inputs.row, 1, packed + std::int64_t{p} * x.channels * out, kPanel,
@@ -175,15 +43,77 @@ void convolve_winograd(const Planes& x, const float* packed, const Epilogue& epi
   });
 }
 
-void convolve_pointwise(const Planes& x, const float* packed, const Epilogue& epilogue,
-                        const Planes& y) {
+/// Row `i` of the transforms of `depth` 3x3 filters of one panel, as [column, depth, kPanel].
+void transform_filter_row(const float* taps, int depth, int i, float* to, std::int64_t stride) {
+  Vector weights[3];  // Of the filter's three rows.
+  for (int r = 0; r < 3; ++r) {
+    Vector unit[] = {splat(0), splat(0), splat(0)}, points[kTile];
+    unit[r] = splat(1);
+    Evaluate<3>::apply(unit, points);
+    weights[r] = points[i] * scale(i, 0);
+  }
+  for (int k = 0; k < depth; ++k, taps += 9 * kPanel, to += kPanel) {
+    for (int lane = 0; lane < kPanel; lane += kLanes) {
+      const auto tap = [&](int at) HWY_ATTR { return hn::LoadU(kFloats, taps + at * kPanel + lane); };
+      Vector row[3], points[kTile];
+      HWY_UNROLL(3)
+      for (int j = 0; j < 3; ++j)
+        row[j] = hn::MulAdd(weights[2], tap(6 + j),
+                            hn::MulAdd(weights[1], tap(3 + j), weights[0] * tap(j)));
+      Evaluate<3>::apply(row, points);
+      HWY_UNROLL(8)
+      for (int j = 0; j < kTile; ++j)
+        hn::Store(points[j] * scale(0, j), kFloats, to + j * stride + lane);
+    }
+  }
+}
+
+void convolve_wide(const Planes& x, int first_row, const float* taps, const Epilogue& epilogue,
+                   const Planes& y) {
+  constexpr int kMostTiles = 48, kDepth = 128, kPanels = 2;
+  constexpr int kPanelSize = kDepth * kPanel, kPointSize = kPanels * kPanelSize + kPanel;
+  const Tiles tiles(y, 6);
+  const int block = round_up(divide_up(tiles.count, divide_up(tiles.count, kMostTiles)), 6);
+  Matrices inputs(block, x.channels);
+  Buffer<float> shared(inputs.size());
+  inputs.data = shared.data();
+  for (int first = 0; first < tiles.count; first += block) {
+    const int count = std::min(block, tiles.count - first);
+    parallel_for(count, [&](std::int64_t t) HWY_ATTR {
+      const auto [image, top, left] = tiles[first + t];
+      transform_square<Interpolate>(x, {image, first_row + top - 1, left - 1}, inputs, t);
+    });
+    parallel_bands(y.channels / kPanel, kPanels, [&](int panel, int end) HWY_ATTR {
+      Matrices sums(block, (end - panel) * kPanel);
+      sums.data = scratch(sums.size() + std::int64_t{kTile} * kPointSize);
+      float* filter = sums.data + sums.size();
+      for (int k = 0; k < x.channels; k += kDepth) {
+        const int depth = std::min(kDepth, x.channels - k);
+        for (int i = 0; i < kTile; ++i) {
+          for (int p = panel; p < end; ++p)
+            transform_filter_row(taps + (std::int64_t{p} * x.channels + k) * 9 * kPanel, depth, i,
+                                 filter + (p - panel) * kPanelSize, kPointSize);
+          for (int j = 0; j < kTile; ++j)
+            multiply({inputs.at(i * kTile + j) + k, inputs.row, 1, filter + j * kPointSize, kPanel,
+                      kPanelSize, sums.at(i * kTile + j), sums.row, depth, k > 0},
+                     count, sums.row);
+        }
+      }
+      for (int t = 0; t < count; ++t)
+        finish_tile<6>(sums, t, epilogue, y, tiles[first + t], panel * kPanel);
+    });
+  }
+}
+
+void convolve_pointwise(const Planes& x, int first_row, const float* packed,
+                        const Epilogue& epilogue, const Planes& y) {
   constexpr int kPixels = 24;
   const int out = round_up(y.channels, kPanel);
   parallel_rows(y.batch * y.height, [&](int line) HWY_ATTR {
     float* sums = scratch(kPixels * out);
     for (Place at{line / y.height, line % y.height, 0}; at.x < y.width; at.x += kPixels) {
       const int pixels = std::min(kPixels, y.width - at.x);
-      multiply({x.at(at.image, at.y, at.x), x.pixel_stride, 1, packed, kPanel, x.channels * kPanel,
+      multiply({x.at(at.image, first_row + at.y, at.x), x.pixel_stride, 1, packed, kPanel, x.channels * kPanel,
                 sums, out, x.channels},
                pixels, out);
       for (int c = 0; c < y.channels; c += kLanes) {
@@ -266,11 +196,12 @@ void pack_any(const Filter& filter, float* packed) {
   (filter.side == 1 ? pack<1> : filter.side == 3 ? pack<3> : pack<5>)(filter, packed);
 }
 
-void convolve_any(const Planes& x, const float* packed, int side, const Epilogue& epilogue,
-                  const Planes& y) {
-  (side == 1   ? convolve_pointwise
+void convolve_any(const Planes& x, int first_row, const float* packed, int side,
+                  const Epilogue& epilogue, const Planes& y) {
+  (is_wide(side, x.channels, y.channels) ? convolve_wide
+   : side == 1 ? convolve_pointwise
    : side == 3 ? convolve_winograd<3>
-               : convolve_winograd<5>)(x, packed, epilogue, y);
+               : convolve_winograd<5>)(x, first_row, packed, epilogue, y);
 }
 
 void gradient_any(const Planes& x, const Planes& y_gradient, const Filter& filter) {
@@ -287,13 +218,19 @@ HWY_EXPORT(pack_any);
 HWY_EXPORT(convolve_any);
 HWY_EXPORT(gradient_any);
 
+float* scratch(std::int64_t floats) {
+  thread_local Buffer<float> memory;
+  if (std::ssize(memory) < floats) memory.resize(floats);
+  return memory.data();
+}
+
 void pack_filter(const Filter& filter, float* packed) {
   HWY_DYNAMIC_DISPATCH(pack_any)(filter, packed);
 }
 
-void convolve(const Planes& x, const float* packed, int side, const Epilogue& epilogue,
-              const Planes& y) {
-  HWY_DYNAMIC_DISPATCH(convolve_any)(x, packed, side, epilogue, y);
+void convolve(const Planes& x, int first_row, const float* packed, int side,
+              const Epilogue& epilogue, const Planes& y) {
+  HWY_DYNAMIC_DISPATCH(convolve_any)(x, first_row, packed, side, epilogue, y);
 }
 
 void filter_gradient(const Planes& x, const Planes& y_gradient, const Filter& filter) {

@@ -36,16 +36,27 @@ struct Filter {
   std::int64_t packed_size() const { return std::int64_t{side == 1 ? 1 : 64} * in * out; }
 };
 
-/// What is done to each sum: leaky_relu(sum + bias, slope) + residual.
+/// What is done to each sum: leaky_relu(sum + bias, slope) + residual, or 0 where gate <= 0.
 struct Epilogue {
-  const float* bias = nullptr;  ///< Optional, like the residual's data.
+  const float* bias = nullptr;  ///< Optional, like the planes' data.
   float slope = 1;              ///< From 0 to 1.
   Planes residual;
+  Planes gate;
 };
 
+/// A wide filter's transform would not fit in the cache, and is quicker to compute than to fetch.
+/// Such a filter is not packed, but given as [panel, in, 3, 3, kPanel].
+constexpr bool is_wide(std::int64_t side, std::int64_t in, std::int64_t out) {
+  return side == 3 && in * out > 128 * 128 && out % kPanel == 0;
+}
+
+/// This thread's working memory, valid until its next call.
+float* scratch(std::int64_t floats);
+
 void pack_filter(const Filter& filter, float* packed);
-void convolve(const Planes& x, const float* packed, int side, const Epilogue& epilogue,
-              const Planes& y);
+/// `y` receives the rows of the result from `first_row` on.
+void convolve(const Planes& x, int first_row, const float* packed, int side,
+              const Epilogue& epilogue, const Planes& y);
 /// Fills a 3x3 or 5x5 `filter` with its gradient, given that of y.
 void filter_gradient(const Planes& x, const Planes& y_gradient, const Filter& filter);
 

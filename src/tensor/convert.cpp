@@ -22,4 +22,24 @@ Image to_image(const at::Tensor& tensor, int bit_depth) {
   return image;
 }
 
+Parameters to_parameters(const Safetensors::Arrays& arrays,
+                         c10::Device device) {
+  Parameters parameters;
+  for (const auto& [name, array] : arrays)
+    parameters[name] =
+        at::from_blob(const_cast<float*>(array.values.data()), array.shape, at::kFloat)
+            .to(device, at::kFloat, /*non_blocking=*/false, /*copy=*/true);
+  return parameters;
+}
+
+Safetensors::Arrays to_arrays(const Parameters& parameters) {
+  Safetensors::Arrays arrays;
+  for (const auto& [name, parameter] : parameters) {
+    const at::Tensor tensor = parameter.detach().cpu().contiguous();
+    const float* values = tensor.data_ptr<float>();
+    arrays[name] = {tensor.sizes().vec(), {values, values + tensor.numel()}};
+  }
+  return arrays;
+}
+
 }  // namespace peri

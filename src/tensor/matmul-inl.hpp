@@ -17,6 +17,7 @@ namespace peri::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, kPanel>;
 using Vector = hn::Vec<Floats>;
+inline constexpr Floats kFloats;
 inline constexpr int kLanes = HWY_MAX_LANES_D(Floats);
 
 /// C = A B, or C += A B. B's columns come in panels of kPanel, which may lie apart.

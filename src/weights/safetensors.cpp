@@ -1,5 +1,6 @@
 #include "peri/weights/safetensors.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -34,7 +35,7 @@ Safetensors::Array decode_array(const std::string& name, const Json& entry, std:
 
 }  // namespace
 
-Safetensors Safetensors::decode(std::string_view bytes) {
+Safetensors Safetensors::decode(std::string_view bytes, const std::vector<std::string>& only) {
   if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{')
     throw Error(describe_wrong_file(bytes, "a safetensors file"));
   std::uint64_t length = 0;
@@ -48,7 +49,7 @@ Safetensors Safetensors::decode(std::string_view bytes) {
     for (const auto& [name, entry] : header.items()) {
       if (name == kMetadata) {
         entry.get_to(file.metadata);
-      } else {
+      } else if (only.empty() || std::ranges::count(only, name) > 0) {
         file.arrays[name] = decode_array(name, entry, bytes.substr(length));
       }
     }

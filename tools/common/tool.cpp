@@ -93,7 +93,7 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
     for (const auto& [flag, extra] : jobs.extras) streams |= extra.destination == kStandardStream;
     if (json_ && streams) throw OptionError("json", "cannot share standard output with an image");
     body();
-    return failures_ > 0 ? kFailed : 0;
+    return status_;
   } catch (const CLI::Success& request) {
     return exit(request);
   } catch (const CLI::ParseError& error) {
@@ -138,17 +138,23 @@ void Tool::for_each_image(const std::function<Output(const Image&, const Progres
     batch(++finished, total);
   };
   const auto failed = [&](const std::string& message) {
-    log_error(message);
+    fail(message);
     batch(++finished, total);
   };
   const auto one = [&](const Image& image) {
     return work(image, progress_bar(std::format("image {} of {}", finished + 1, total)));
   };
-  failures_ += run_jobs(planned, made_with, one, {done, failed});
+  run_jobs(planned, made_with, one, {done, failed});
 }
 
-void Tool::print(const Json& result) const {
-  if (json_) write_atomically(kStandardStream, to_text(result) + "\n");
+void Tool::print(const Json& result, const std::string& line) const {
+  if (json_ || !line.empty())
+    write_atomically(kStandardStream, (json_ ? to_text(result) : line) + "\n");
+}
+
+void Tool::fail(const std::string& message, int status) {
+  log_error(message);
+  if (status_ != kFailed) status_ = status;
 }
 
 }  // namespace peri::cli

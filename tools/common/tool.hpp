@@ -7,6 +7,7 @@
 #include "common/console.hpp"
 #include "common/settings.hpp"
 #include "peri/core/device.hpp"
+#include "peri/features/vgg.hpp"
 #include "peri/jobs/runner.hpp"
 
 namespace peri::cli {
@@ -28,6 +29,12 @@ class Tool : public Settings {
     device = resolve(device);
     record({{"versions", {{"libtorch", libtorch_version()}}}});
   }
+  /// A backbone, downloaded if need be, with its checksum recorded. The same holds for this.
+  Vgg load_vgg(const std::string& name, const Device& device) {
+    Vgg vgg = Vgg::load(name, device, progress_bar("downloading " + name));
+    record({{"sha256", {{name, vgg.backbone().source.sha256}}}});
+    return vgg;
+  }
 
   /// Parses the command line, runs `body`, and returns the exit status.
   int run(int argc, char** argv, const std::function<void()>& body);
@@ -42,8 +49,10 @@ class Tool : public Settings {
 
   /// Runs `work` on every input and writes what it returns.
   void for_each_image(const std::function<Output(const Image&, const Progress&)>& work);
-  /// Prints a result on standard output if --json was given.
-  void print(const Json& result) const;
+  /// Prints a result on standard output: as JSON with --json, or else `line` if there is one.
+  void print(const Json& result, const std::string& line = "") const;
+  /// Logs a failure that does not stop the run, but decides its exit status.
+  void fail(const std::string& message, int status = 1);
 
   JobOptions jobs;
 
@@ -54,7 +63,7 @@ class Tool : public Settings {
   bool json_ = false;
   bool quiet_ = false;
   bool verbose_ = false;
-  int failures_ = 0;
+  int status_ = 0;
 };
 
 }  // namespace peri::cli

@@ -28,7 +28,7 @@ struct Architecture {
 /// A generator's architecture and weights: what a model file holds.
 struct Model {
   Architecture architecture;
-  std::map<std::string, Safetensors::Array> weights;
+  Safetensors::Arrays weights;
   Json training = Json::object();  ///< How it was made.
   std::string sha256;              ///< Of the file that it was loaded from.
 

@@ -9,6 +9,7 @@
 
 #include "peri/core/device.hpp"
 #include "peri/core/progress.hpp"
+#include "peri/features/vgg.hpp"
 #include "peri/recon/model.hpp"
 
 namespace peri {
@@ -36,6 +37,24 @@ struct LossOptions {
   /// Ours: divide each example's loss by its interpolation's error, so that all densities and
   /// contrasts count alike, as they do in mean PSNR.
   bool balance = false;
+  double l1_weight = 0;
+  double lpips_weight = 0;
+  /// Ours: each fine band's amplitude in every 32-pixel square should be the original's.
+  double band_weight = 0;
+  /// Ours: so should those squares' spectra, which a checker or any repeated pattern upsets.
+  double spectrum_weight = 0;
+  double adversarial_weight = 0;  ///< Of the critic's score. At 0 there is no critic.
+  void validate() const;
+};
+
+/// The Wasserstein critic (Surace et al., section 4.2). It learns by Adam with the paper's betas.
+struct CriticOptions {
+  int steps = 5;  ///< For each of the generator's, as in the authors' release.
+  double penalty_weight = 10;
+  double learning_rate = 2e-5;
+  /// Sets from `peri synth --crops`. If there are any, the critic's examples come from them.
+  std::filesystem::path synth_data;
+  double synthesized_share = 0;  ///< Of its real images. The others are natural.
   void validate() const;
 };
 
@@ -64,18 +83,23 @@ struct TrainOptions {
   std::optional<Model> init;  ///< Of that architecture; without it the first weights are random.
   ExampleOptions examples;
   LossOptions loss;
+  CriticOptions critic;
   OptimizerOptions optimizer;
   std::uint64_t seed = 0;
   std::filesystem::path data;      ///< A folder of photographs, searched to any depth.
   std::filesystem::path val_data;  ///< If empty, a tenth of `data`, at most 32, is held out.
-  std::vector<double> val_rates = {12, 0.7};  ///< Percentages at which PSNR is validated.
+  std::vector<double> val_rates = {12, 0.7};  ///< Percentages at which it is validated.
+  std::optional<Vgg> vgg;  ///< For LPIPS; by default vgg16 is loaded if the loss needs it.
   void validate() const;
 };
 
 /// When a run reports and pauses. These may change between its sittings.
 struct TrainLimits {
+  static constexpr int kMostSteps = 1'000'000'000;
   int steps = 10'000;             ///< In all, counting earlier sittings.
+  std::optional<double> epochs;   ///< In all: how often the generator meets each photograph.
   std::optional<double> minutes;  ///< Of this sitting.
+  std::optional<int> plateau;     ///< Stop after this many validations without a better model.
   int log_every = 50;
   int validate_every = 500;  ///< Each time also writes the models, a preview and the checkpoint.
   void validate() const;
@@ -89,8 +113,10 @@ struct TrainListener {
 
 struct TrainResult {
   int step = 0;
-  std::string stopped_by;  ///< "steps", "minutes" or "interrupt".
+  std::string stopped_by;  ///< "steps", "epochs", "minutes", "plateau" or "interrupt".
   double gain_db = 0;      ///< The best model's validation PSNR over linear interpolation's.
+  /// The best model's validation LPIPS, which decides what is best if the loss has that term.
+  std::optional<double> lpips;
   std::filesystem::path best_model;
   std::filesystem::path last_model;
 };

@@ -13,11 +13,13 @@ struct Safetensors {
     std::vector<std::int64_t> shape;
     std::vector<float> values;  ///< The last axis runs fastest.
   };
-  std::map<std::string, Array> arrays;
+  using Arrays = std::map<std::string, Array>;
+  Arrays arrays;
   std::map<std::string, std::string> metadata;
 
-  /// Throws Error, naming the cause, for anything but a whole file of float32 arrays.
-  static Safetensors decode(std::string_view bytes);
+  /// Throws Error, naming the cause, for anything but a whole file of float32 arrays. If
+  /// `only` names some, the others need not be there.
+  static Safetensors decode(std::string_view bytes, const std::vector<std::string>& only = {});
   std::string encode() const;
 };
 

@@ -13,10 +13,10 @@ struct StoredFormat {
   const char* name;
   int version;
 
-  using Arrays = std::map<std::string, Safetensors::Array>;
   struct Content {
     Json description;
-    Arrays arrays;
+    Safetensors::Arrays arrays;
+    int version = 0;  ///< Of the file that was read: this one or an earlier one.
   };
 
   void write(const std::filesystem::path& path, Content content) const;

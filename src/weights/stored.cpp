@@ -1,4 +1,4 @@
-#include "recon/stored.hpp"
+#include "peri/weights/stored.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,16 +20,19 @@ StoredFormat::Content StoredFormat::decode(std::string_view bytes) const {
   Safetensors file = Safetensors::decode(bytes);
   if (const std::string& found = file.metadata["format"]; found != name)
     throw Error(std::format(R"(its format is "{}", not "{}")", found, name));
-  if (const std::string& found = file.metadata["version"]; found != std::to_string(version))
+  const std::string& found = file.metadata["version"];
+  int stored = version;
+  while (stored > 0 && found != std::to_string(stored)) --stored;
+  if (stored == 0)
     throw Error(
-        std::format("it is version {} of \"{}\", and this release reads {}; update Perifovea",
+        std::format("it is version {} of \"{}\", and this release reads up to {}; update Perifovea",
                     found, name, version));
   for (const auto& [key, array] : file.arrays)
     if (!std::ranges::all_of(array.values, [](float value) { return std::isfinite(value); }))
       throw Error(std::format("\"{}\" holds NaN or infinity", key));
   Json description = Json::parse(file.metadata["peri"], nullptr, /*allow_exceptions=*/false);
   if (!description.is_object()) throw Error("its description is damaged");
-  return {std::move(description), std::move(file.arrays)};
+  return {std::move(description), std::move(file.arrays), stored};
 }
 
 }  // namespace peri

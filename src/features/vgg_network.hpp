@@ -1,0 +1,51 @@
+#pragma once
+#include <functional>
+#include <mutex>
+
+#include "peri/features/vgg.hpp"
+#include "tensor/conv.hpp"
+#include "tensor/convert.hpp"
+#include "tensor/pool.hpp"
+
+namespace peri {
+
+/// VGG on [batch, 3, height, width] of RGB from 0 to 1. Layers count as in Backbone::layers, and a
+/// convolution's activation is taken after its ReLU. Nothing here uses autograd: the weights never
+/// change, and a pass written out can fuse each ReLU's gradient into the step before it.
+class VggNetwork {
+ public:
+  VggNetwork(const Backbone& backbone, const Safetensors::Arrays& weights, const Device& device);
+
+  const Backbone& backbone() const { return backbone_; }
+  const std::vector<std::string>& layers() const { return layers_; }
+  int index_of(const std::string& layer) const;
+  /// Image pixels to one of this layer's.
+  int scale_of(int layer) const;
+  c10::Device device() const { return options_.device(); }
+
+  /// The activations of the first `depth` layers.
+  Tensors forward(const at::Tensor& images, Pooling pooling, int depth) const;
+  /// The images' gradient, given that of some convolutions' activations. The last is among those.
+  at::Tensor backward(const Tensors& activations, Pooling pooling,
+                      const std::function<at::Tensor(int layer)>& gradient_of) const;
+
+  /// Hands over the same activations in bands of rows, from the top down, so that memory grows only
+  /// with the width. `images` may stay on the CPU.
+  using Visitor = std::function<void(int layer, const at::Tensor& rows)>;
+  void stream(const Tensors& images, Pooling pooling, int depth, const Visitor& visit,
+              const Progress& progress = {}) const;
+
+ private:
+  bool is_pool(int layer) const { return layers_[layer].starts_with("pool"); }
+  at::Tensor normalized(const at::Tensor& images) const;
+
+  Backbone backbone_;
+  std::vector<std::string> layers_;
+  c10::TensorOptions options_;
+  at::Tensor gain_, offset_;  ///< From pixels to the first layer's input.
+  std::vector<Conv> convs_;   ///< By layer.
+  mutable std::vector<Conv> transposed_;
+  mutable std::once_flag transposing_;
+};
+
+}  // namespace peri
