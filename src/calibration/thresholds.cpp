@@ -1,0 +1,47 @@
+#include "peri/calibration/thresholds.hpp"
+
+#include "calibration/between.hpp"
+#include "calibration/document.hpp"
+
+namespace peri {
+
+double Thresholds::level_at(double eccentricity_deg) const {
+  check_eccentricities(entries);
+  const double low = entries.front().eccentricity_deg;
+  const double high = entries.back().eccentricity_deg;
+  if (!(eccentricity_deg >= low && eccentricity_deg <= high))
+    throw OptionError(
+        "eccentricity",
+        std::format("must be between {} and {} degrees, where thresholds were measured", low, high),
+        eccentricity_deg);
+  return between_eccentricities(entries, eccentricity_deg, [](const Entry& entry) {
+    if (!entry.level)
+      throw Error(std::format("the threshold at {} degrees lay outside the tested levels",
+                              entry.eccentricity_deg));
+    return *entry.level;
+  });
+}
+
+Thresholds Thresholds::load(const std::filesystem::path& path) {
+  Thresholds thresholds;
+  read_document(path, "thresholds", [&](const Json& json) {
+    for (const Json& entry : json.at("eccentricities")) {
+      const Json& level = entry.at("threshold");
+      thresholds.entries.push_back({entry.at("eccentricity_deg")});
+      if (!level.is_null()) thresholds.entries.back().level = level.get<double>();
+    }
+    thresholds.source = json.value("source", Json());
+    check_eccentricities(thresholds.entries);
+  });
+  return thresholds;
+}
+
+void Thresholds::save(const std::filesystem::path& path) const {
+  check_eccentricities(entries);
+  Json list;
+  for (const auto& [degrees, level] : entries)
+    list.push_back({{"eccentricity_deg", degrees}, {"threshold", level ? Json(*level) : Json()}});
+  write_document(path, "thresholds", {{"eccentricities", list}, {"source", source}});
+}
+
+}  // namespace peri
