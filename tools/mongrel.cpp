@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
       options.start = start == "white" ? Start::kWhite : Start::kShaped;
     } else {
       options.start_image = peri::read_image(*start);
-      tool.protect(*start);
+      tool.depend_on("start", *start);
     }
     options.snapshots = wanted("--write-snapshots");
     if (peri::has_image_extension(tool.jobs.output))

@@ -16,6 +16,9 @@ usage: peri COMMAND [OPTIONS]
   sample       Keep a foveated or uniform share of the pixels, and interpolate them
   reconstruct  Rebuild an image from such samples with a neural network
   train        Train a reconstruction network on a folder of photographs
+  synth        Synthesize a texture that keeps some of an image's pixels
+  score        Measure distances, and predict how visible they are in the periphery
+  weights      List, download or import the pretrained VGG networks
   mongrel      Synthesize an image with the same pooled statistics as another
   sheet        Lay images side by side, with labels and close-ups
 

@@ -83,7 +83,7 @@ at::Tensor Lpips::operator()(const at::Tensor& images, const at::Tensor& referen
   const std::int64_t count = images.size(0);
   const bool learning = images.requires_grad() && at::GradMode::is_enabled();
   const Tensors both =
-      network.forward(at::cat({images.detach(), references}), Pooling::kMax, depth());
+      network.forward(at::cat({images.detach(), references}), PoolKind::kMax, depth());
   Tensors own;
   for (const at::Tensor& activation : both) own.push_back(activation.narrow(0, 0, count));
   at::Tensor distances = images.new_zeros({count});
@@ -99,7 +99,7 @@ at::Tensor Lpips::operator()(const at::Tensor& images, const at::Tensor& referen
     for (int layer = 0; layer < depth(); ++layer) add_layer(layer);
     return distances;
   }
-  const at::Tensor gradient = network.backward(own, Pooling::kMax, add_layer);
+  const at::Tensor gradient = network.backward(own, PoolKind::kMax, add_layer);
   return distances + ((images - images.detach()) * gradient).sum({1, 2, 3});
 }
 

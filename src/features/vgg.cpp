@@ -57,7 +57,7 @@ at::Tensor VggNetwork::normalized(const at::Tensor& images) const {
       .contiguous(at::MemoryFormat::ChannelsLast);
 }
 
-Tensors VggNetwork::forward(const at::Tensor& images, Pooling pooling, int depth) const {
+Tensors VggNetwork::forward(const at::Tensor& images, PoolKind pooling, int depth) const {
   const at::NoGradGuard no_grad;
   Tensors activations;
   at::Tensor x = normalized(images);
@@ -66,7 +66,7 @@ Tensors VggNetwork::forward(const at::Tensor& images, Pooling pooling, int depth
   return activations;
 }
 
-at::Tensor VggNetwork::backward(const Tensors& activations, Pooling pooling,
+at::Tensor VggNetwork::backward(const Tensors& activations, PoolKind pooling,
                                 const std::function<at::Tensor(int)>& gradient_of) const {
   const at::NoGradGuard no_grad;
   std::call_once(transposing_, [this] {
@@ -89,7 +89,7 @@ at::Tensor VggNetwork::backward(const Tensors& activations, Pooling pooling,
   return transposed_[0](gradient) * gain_;
 }
 
-void VggNetwork::stream(const Tensors& images, Pooling pooling, int depth, const Visitor& visit,
+void VggNetwork::stream(const Tensors& images, PoolKind pooling, int depth, const Visitor& visit,
                         const Progress& progress) const {
   const at::NoGradGuard no_grad;
   constexpr int kRows = 6;  // Of a Winograd tile, and even for the pooling.

@@ -24,15 +24,15 @@ class VggNetwork {
   c10::Device device() const { return options_.device(); }
 
   /// The activations of the first `depth` layers.
-  Tensors forward(const at::Tensor& images, Pooling pooling, int depth) const;
+  Tensors forward(const at::Tensor& images, PoolKind pooling, int depth) const;
   /// The images' gradient, given that of some convolutions' activations. The last is among those.
-  at::Tensor backward(const Tensors& activations, Pooling pooling,
+  at::Tensor backward(const Tensors& activations, PoolKind pooling,
                       const std::function<at::Tensor(int layer)>& gradient_of) const;
 
   /// Hands over the same activations in bands of rows, from the top down, so that memory grows only
   /// with the width. `images` may stay on the CPU.
   using Visitor = std::function<void(int layer, const at::Tensor& rows)>;
-  void stream(const Tensors& images, Pooling pooling, int depth, const Visitor& visit,
+  void stream(const Tensors& images, PoolKind pooling, int depth, const Visitor& visit,
               const Progress& progress = {}) const;
 
  private:

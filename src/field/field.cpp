@@ -57,6 +57,8 @@ double VisualField::eccentricity_deg(Point pixel) const {
                                         a.x * b.x + a.y * b.y + depth_squared);
 }
 
+double VisualField::central_ppd() const { return ppd_.value_or(distance_px_ / kDegreesPerRadian); }
+
 double VisualField::max_eccentricity_deg() const {
   double most = 0;
   for (const double x : {0, size_.width - 1})
@@ -67,7 +69,7 @@ double VisualField::max_eccentricity_deg() const {
 void VisualField::inside(double border_deg, double blend_deg, int x, int y,
                          std::span<float> weights) const {
   // No pixel spans more than the screen's central one, so whole runs are known to lie on one side.
-  const double least_ppd = ppd_.value_or(distance_px_ / kDegreesPerRadian);
+  const double least_ppd = central_ppd();
   while (!weights.empty()) {
     const double beyond = eccentricity_deg({1.0 * x, 1.0 * y}) - border_deg;
     const double clearance = std::max(-beyond, beyond - blend_deg) * least_ppd;

@@ -102,15 +102,37 @@ void check_nothing_is_lost(const std::vector<Job>& jobs, const JobOptions& optio
   }
 }
 
-std::pair<std::size_t, std::size_t> parse_shard(const std::string& shard) {
+/// Each job as `count` jobs with numbered outputs.
+std::vector<Job> in_parts(const std::vector<Job>& jobs, int count) {
+  constexpr std::size_t kMostParts = 2'000'000;
+  if (jobs.size() * count > kMostParts)
+    throw UsageError(std::format("{} crops are over the limit of {} in a run", jobs.size() * count, kMostParts));
+  std::vector<Job> parts;
+  for (const Job& job : jobs) {
+    for (int i = 0; i < count; ++i) {
+      const auto number = [&](fs::path& path) {
+        path.replace_filename(std::format("{}-{:04}{}", path.stem().string(), i, path.extension().string()));
+      };
+      Job& part = parts.emplace_back(job);
+      part.part = i;
+      number(part.output);
+      for (auto& [name, path] : part.extras) number(path);
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+std::vector<std::size_t> shard_indices(const std::string& shard, std::size_t count) {
   std::smatch parts;
   if (!std::regex_match(shard, parts, std::regex(R"((\d{1,9})/(\d{1,9}))")) ||
       std::stoul(parts[1]) >= std::stoul(parts[2]))
     throw OptionError("shard", "must be I/N, with I from 0 to N-1", shard);
-  return {std::stoul(parts[1]), std::stoul(parts[2])};
+  std::vector<std::size_t> indices;
+  for (std::size_t i = std::stoul(parts[1]); i < count; i += std::stoul(parts[2])) indices.push_back(i);
+  return indices;
 }
-
-}  // namespace
 
 fs::path Job::record() const {
   return output == kStandardStream ? fs::path() : fs::path(output) += ".json";
@@ -130,25 +152,25 @@ std::vector<fs::path> expand_inputs(const std::vector<std::string>& inputs) {
 }
 
 std::vector<Job> plan_jobs(const JobOptions& options) {
-  const auto [share, shares] = parse_shard(options.shard);
   if (options.inputs.empty()) throw UsageError("there is no input");
   std::vector<fs::path> inputs;
   std::set<fs::path> seen;  // A file that is named twice is done once.
   for (const fs::path& file : expand_inputs(options.inputs))
     if (seen.insert(fs::absolute(file).lexically_normal()).second) inputs.push_back(file);
-  const bool batch = inputs.size() > 1 || inputs.front() != options.inputs.front();
+  const bool batch = options.parts > 0 || inputs.size() > 1 || inputs.front() != options.inputs.front();
 
   std::vector<Job> jobs;
   for (const auto& output : name_outputs(inputs, batch, {options.output}))
-    jobs.push_back({inputs[jobs.size()], output, {}});
+    jobs.push_back({inputs[jobs.size()], output, {}, 0, batch});
   for (const auto& [name, extra] : options.extras) {
     const auto paths = name_outputs(inputs, batch, extra);
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].extras[name] = paths[i];
   }
+  if (options.parts > 0) jobs = in_parts(jobs, options.parts);
   check_nothing_is_lost(jobs, options);
 
   std::vector<Job> mine;
-  for (std::size_t i = share; i < jobs.size(); i += shares) mine.push_back(std::move(jobs[i]));
+  for (const std::size_t i : shard_indices(options.shard, jobs.size())) mine.push_back(std::move(jobs[i]));
   return mine;
 }
 

@@ -1,5 +1,7 @@
 #include "peri/jobs/runner.hpp"
 
+#include <optional>
+
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
 #include "peri/core/progress.hpp"
@@ -8,21 +10,65 @@
 namespace peri {
 namespace {
 
-Json run_job(const Job& job, const Json& provenance,
-             const std::function<Output(const Image&)>& work) {
-  const Stopwatch stopwatch;
-  Output output;
-  {
-    const Image input = read_image(job.input);
-    output = about(job.input, [&] { return work(input); });
-    output.image.color_tags = input.color_tags;
+/// An input file, which is decoded only if some job of it is still to do.
+struct Source {
+  explicit Source(const std::filesystem::path& file)
+      : path(file), bytes(read_file(file)), digest(sha256(bytes)) {}
+  Image& image() {
+    if (!decoded) decoded = about(path, [&] { return decode_image(bytes); });
+    return *decoded;
   }
 
+  std::filesystem::path path;
+  std::string bytes;
+  std::string digest;
+  std::optional<Image> decoded;
+};
+
+/// The SHA-256 of a job's input, and of each of its outputs as it is on the disk.
+Json checksums_of(const Job& job, const std::string& input_digest) {
+  Json checksums = {{"input", input_digest}};
+  const auto add = [&](const std::string& name, const std::filesystem::path& path) {
+    if (path != kStandardStream)
+      checksums[name] = std::filesystem::exists(path) ? sha256(read_file(path)) : "";
+  };
+  add("output", job.output);
+  for (const auto& [name, path] : job.extras) add(name.substr(name.find_first_not_of('-')), path);
+  return checksums;
+}
+
+std::optional<Json> record_if_complete(const Job& job, const std::string& input_digest,
+                                       const Json& provenance) {
+  if (!job.in_batch || !std::filesystem::is_regular_file(job.record())) return {};
+  Json record = Json::parse(read_file(job.record()), nullptr, /*allow_exceptions=*/false);
+  if (!record.is_object() || !record["checksums"].is_object()) return {};
+  const auto holds = [](Json& stored, const Json& wanted) {
+    return std::ranges::all_of(wanted.items(), [&](const auto& item) {
+      return stored[item.key()] == Json::parse(to_text(item.value()));
+    });
+  };
+  if (!holds(record, provenance) || !holds(record["checksums"], checksums_of(job, input_digest)))
+    return {};
+  record.update({{"input", job.input.string()}, {"output", job.output.string()}, {"skipped", true}});
+  return record;
+}
+
+/// A job whose input has been read.
+struct Started {
+  const Job* job;
+  std::string input_digest;
+  ColorTags color_tags;
+  Stopwatch stopwatch;
+};
+
+Json write_output(const Started& started, Output output, const Json& provenance) {
+  const Job& job = *started.job;
   Json record = {{"input", job.input.string()},
                  {"output", job.output.string()},
                  {"width", output.image.width()},
                  {"height", output.image.height()}};
   record.update(output.results);
+  output.image.color_tags = started.color_tags;
   write_image(job.output, output.image, to_text(provenance));
   std::error_code ignored;
   std::filesystem::remove(job.record(), ignored);  // It no longer describes the image.
@@ -34,37 +80,70 @@ Json run_job(const Job& job, const Json& provenance,
       write_atomically(path, std::get<std::string>(extra));
     }
   }
-  record["seconds"] = std::round(stopwatch.seconds() * 1000) / 1000;
+  record["seconds"] = std::round(started.stopwatch.seconds() * 1000) / 1000;
   record.update(provenance);
+  record["checksums"] = checksums_of(job, started.input_digest);
   if (!job.record().empty()) write_atomically(job.record(), to_text(record, true) + "\n");
   return record;
 }
 
 }  // namespace
 
-int run_jobs(const std::vector<Job>& jobs, const Json& provenance,
-             const std::function<Output(const Image&)>& work, const JobListener& listener) {
-  int failures = 0;
-  for (const Job& job : jobs) {
-    Json record;
-    try {
-      record = run_job(job, provenance, work);
-    } catch (const UsageError& error) {
-      // Options that do not suit one image of a batch may suit the others.
-      if (jobs.size() == 1) throw;
-      listener.failed(job.input.string() + ": " + describe(error));
-    } catch (const Error& error) {
-      listener.failed(describe(error));
-    } catch (const std::exception& error) {  // Such as running out of memory.
-      listener.failed(job.input.string() + ": " + describe(error));
+std::optional<std::string> try_job(const std::string& subject, bool alone,
+                                   const std::function<void()>& body) {
+  try {
+    body();
+    return {};
+  } catch (const UsageError& error) {
+    if (alone) throw;
+    return subject + ": " + describe(error);
+  } catch (const Error& error) {
+    return describe(error);
+  } catch (const std::exception& error) {  // Such as running out of memory.
+    return subject + ": " + describe(error);
+  }
+}
+
+void run_jobs(const std::vector<Job>& jobs, const Json& provenance, const Work& work,
+              const JobListener& listener) {
+  const auto attempt = [&](const Job& job, const std::function<void()>& body) {
+    const auto failure = try_job(job.input, jobs.size() == 1, body);
+    if (failure) listener.failed(*failure);
+    return !failure;
+  };
+  std::optional<Source> source;
+  std::filesystem::path refused;  // Its other parts would fail alike.
+  for (auto job = jobs.begin(); job != jobs.end();) {
+    std::vector<Started> batch;
+    std::vector<Image> images;
+    for (; job != jobs.end() && std::ssize(batch) < work.batch; ++job) {
+      if (job->input == refused) continue;
+      std::optional<Json> complete;
+      const bool read = attempt(*job, [&] {
+        const Stopwatch stopwatch;
+        if (!source || source->path != job->input) source.emplace(job->input);
+        complete = record_if_complete(*job, source->digest, provenance);
+        if (complete) return;
+        Image& input = source->image();
+        Started started{&*job, source->digest, input.color_tags, stopwatch};
+        images.push_back(work.take_part ? about(job->input, [&] { return work.take_part(input, job->part); })
+                                        : std::move(input));
+        images.back().color_tags = started.color_tags;
+        batch.push_back(std::move(started));
+      });
+      if (!read) refused = job->input;
+      if (complete) listener.done(*complete);
     }
-    if (record.is_null()) {
-      ++failures;
-    } else {
-      listener.done(record);
+    if (batch.empty()) continue;
+    std::vector<Output> outputs;
+    attempt(*batch[0].job, [&] { outputs = about(batch[0].job->input, [&] { return work.run(images); }); });
+    images.clear();
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      Json record;
+      if (attempt(*batch[i].job, [&] { record = write_output(batch[i], std::move(outputs[i]), provenance); }))
+        listener.done(record);
     }
   }
-  return failures;
 }
 
 }  // namespace peri

@@ -39,15 +39,16 @@ void Synthesis::start_from(const Image& image) { start_from(space_.pixels_of(ima
 
 void Synthesis::start_from(const at::Tensor& pixels) {
   const auto objective = [this](const at::Tensor& point, at::Tensor& gradient) {
-    return evaluate(point, gradient);
+    const double loss = evaluate(point[0], gradient);
+    gradient = gradient.unsqueeze(0);
+    return at::tensor(loss);
   };
   const auto preconditioner = [this](const at::Tensor& gradient) {
-    const at::Tensor on_channels = space_.channel_gradient(gradient * periphery_);
-    return space_.to_pixels(contrast_.precondition(on_channels)) * periphery_;
+    const at::Tensor on_channels = space_.channel_gradient(gradient[0] * periphery_);
+    return (space_.to_pixels(contrast_.precondition(on_channels)) * periphery_).unsqueeze(0);
   };
-  optimizer_ = std::make_unique<Lbfgs>(fovea_.addcmul(pixels.clamp(0, 1), periphery_), objective,
+  optimizer_ = std::make_unique<Lbfgs>(fovea_.addcmul(pixels.clamp(0, 1), periphery_).unsqueeze(0), objective,
                                        preconditioner, history_for(pixels.numel()));
-  moving_ = true;
 }
 
 double Synthesis::evaluate(const at::Tensor& pixels, at::Tensor& gradient) {
@@ -60,7 +61,7 @@ double Synthesis::evaluate(const at::Tensor& pixels, at::Tensor& gradient) {
   return loss + weight * overshoot.flatten().dot(overshoot.flatten()).item<double>();
 }
 
-Image Synthesis::image() const { return to_image(optimizer_->point().unsqueeze(0), bit_depth_); }
+Image Synthesis::image() const { return to_image(optimizer_->points(), bit_depth_); }
 
 PooledError Synthesis::error(const Image& image) {
   return mismatch_.error(model_.measure(space_.channels_of(image)));

@@ -21,7 +21,7 @@ class Synthesis {
   void start_from(const Image& image);
 
   /// Returns false once no step lowers the loss.
-  bool step() { return moving_ = moving_ && optimizer_->step(); }
+  bool step() { return optimizer_->step(); }
   double loss() const { return optimizer_->loss(); }
   Image image() const;
 
@@ -41,7 +41,6 @@ class Synthesis {
   Mismatch mismatch_;
   Contrast contrast_;
   std::unique_ptr<Lbfgs> optimizer_;
-  bool moving_ = true;
 };
 
 }  // namespace peri

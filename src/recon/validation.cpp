@@ -3,6 +3,7 @@
 #include <cmath>
 #include <format>
 
+#include "peri/image/similarity.hpp"
 #include "peri/plot/sheet.hpp"
 #include "recon/tiling.hpp"
 
@@ -11,10 +12,7 @@ namespace {
 
 double psnr_db(const Image& image, const Image& truth) {
   constexpr double kLeastError = 1e-10;  // A flat photograph scores 100 dB, not infinity.
-  double sum = 0;
-  for (std::size_t i = 0; i < truth.values().size(); ++i)
-    sum += std::pow(image.values()[i] - truth.values()[i], 2);
-  return -10 * std::log10(sum / static_cast<double>(truth.values().size()) + kLeastError);
+  return -10 * std::log10(mean_squared_error(image, truth) + kLeastError);
 }
 
 Image rebuild(const Network& network, const Example& example) {

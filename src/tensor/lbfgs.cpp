@@ -1,7 +1,10 @@
 #include "tensor/lbfgs.hpp"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,112 +12,175 @@
 namespace peri {
 namespace {
 
-double inner_product(const at::Tensor& a, const at::Tensor& b) {
-  return a.flatten().dot(b.flatten()).item<double>();
+/// Each problem's matrix times its vector. Alone, it takes the quicker routine for vectors.
+at::Tensor matrix_products(const at::Tensor& matrices, const at::Tensor& vectors) {
+  if (matrices.size(0) == 1) return matrices[0].mv(vectors.flatten()).unsqueeze(0);
+  return matrices.bmm(vectors.flatten(1).unsqueeze(2)).squeeze(2);
+}
+
+at::Tensor inner_products(const at::Tensor& a, const at::Tensor& b) {
+  if (a.size(0) == 1) return a.flatten().dot(b.flatten()).unsqueeze(0).to(at::kDouble);
+  return (a * b).flatten(1).sum(1).to(at::kDouble);
+}
+
+/// One value for each problem, shaped to multiply `like`.
+at::Tensor per_problem(const at::Tensor& values, const at::Tensor& like) {
+  std::vector<std::int64_t> shape(like.dim(), 1);
+  shape[0] = -1;
+  return values.to(like.device()).view(shape);
 }
 
 }  // namespace
 
-Lbfgs::Lbfgs(const at::Tensor& start, Objective objective, Preconditioner preconditioner,
-             int history)
-    : objective_(std::move(objective)),
-      preconditioner_(std::move(preconditioner)),
-      point_(start.contiguous()),
-      pairs_(start.new_empty({history, 2, start.numel()})),
-      with_y_(history) {
-  loss_ = objective_(point_, gradient_);
-  smoothed_ = preconditioner_(gradient_);
-}
-
-bool Lbfgs::step() {
-  if (search(direction())) return true;
-  if (slots_.empty()) return false;
-  slots_.clear();  // The history may have misled it.
-  return search(direction());
-}
-
-at::Tensor Lbfgs::direction() const {
+double Lbfgs::Problem::plan(float* mixture) const {
+  if (finished) return 0;
   // With nothing to go by, aim at a loss of zero along the slope.
-  if (slots_.empty())
-    return smoothed_ * (-loss_ / std::max(inner_product(gradient_, smoothed_), 1e-300));
+  if (slots.empty()) return steepness > 0 ? -length * loss / steepness : 0;
 
-  const auto s_y = [&](int i, int j) { return with_y_[slots_[j]][2 * slots_[i]]; };  // For i <= j.
+  const auto s_y = [&](int i, int j) { return with_y[slots[j]][2 * slots[i]]; };  // For i <= j.
   const auto y_p_y = [&](int i, int j) {
-    return with_y_[slots_[std::max(i, j)]][2 * slots_[std::min(i, j)] + 1];
+    return with_y[slots[std::max(i, j)]][2 * slots[std::min(i, j)] + 1];
   };
-  const int count = static_cast<int>(slots_.size());
+  const int count = static_cast<int>(slots.size());
   const double scale = s_y(count - 1, count - 1) / y_p_y(count - 1, count - 1);
   std::vector<double> alpha(count), gain(count);
   for (int i = count - 1; i >= 0; --i) {
-    double sum = with_gradient_[2 * slots_[i]];
+    double sum = with_gradient[2 * slots[i]];
     for (int j = i + 1; j < count; ++j) sum -= alpha[j] * s_y(i, j);
     alpha[i] = sum / s_y(i, i);
   }
-  std::vector<float> mixture(2 * count);
   for (int i = 0; i < count; ++i) {
-    double sum = scale * with_gradient_[2 * slots_[i] + 1];
+    double sum = scale * with_gradient[2 * slots[i] + 1];
     for (int j = 0; j < count; ++j) sum -= scale * alpha[j] * y_p_y(i, j);
     for (int j = 0; j < i; ++j) sum += gain[j] * s_y(j, i);
     gain[i] = alpha[i] - sum / s_y(i, i);
-    mixture[2 * slots_[i]] = static_cast<float>(-gain[i]);
-    mixture[2 * slots_[i] + 1] = static_cast<float>(scale * alpha[i]);
+    mixture[2 * slots[i]] = static_cast<float>(-length * gain[i]);
+    mixture[2 * slots[i] + 1] = static_cast<float>(length * scale * alpha[i]);
   }
-  const at::Tensor history = pairs_.narrow(0, 0, count).flatten(0, 1);
-  return smoothed_.flatten()
-      .addmv(history.t(), at::tensor(mixture).to(point_.device()), -scale)
-      .view_as(point_);
+  return -length * scale;
 }
 
-bool Lbfgs::search(const at::Tensor& direction) {
+void Lbfgs::Problem::backtrack(double trial_loss, double slope) {
   constexpr int kTrials = 10;
-  constexpr double kSufficient = 1e-4;  // Armijo's share of the decrease that the slope promises.
-  const double slope = inner_product(gradient_, direction);
-  double length = 1;
-  for (int trial = 0; trial < kTrials && slope < 0; ++trial) {
-    at::Tensor gradient;
-    const at::Tensor point = point_.add(direction, length);
-    const double loss = objective_(point, gradient);
-    ++evaluations_;
-    if (loss < loss_ + kSufficient * length * slope) {
-      point_ = point, loss_ = loss;
-      remember(length == 1 ? direction : direction * length, gradient);
-      return true;
-    }
-    const double to_parabola = -slope * length / (2 * (loss - loss_ - slope * length));
-    length *= std::isfinite(to_parabola) ? std::clamp(to_parabola, 0.1, 0.5) : 0.1;
+  const double to_parabola = -slope / (2 * (trial_loss - loss - slope));
+  length *= std::isfinite(to_parabola) ? std::clamp(to_parabola, 0.1, 0.5) : 0.1;
+  if (++failures < kTrials && slope < 0) return;
+  finished = slots.empty();
+  slots.clear();  // The history may have misled it.
+  length = 1, failures = 0;
+}
+
+int Lbfgs::Problem::claim_slot() {
+  if (slots.size() < with_y.size()) {
+    slots.push_back(static_cast<int>(slots.size()));
+  } else {
+    std::ranges::rotate(slots, slots.begin() + 1);
   }
+  with_gradient.resize(2 * slots.size());
+  return slots.back();
+}
+
+Lbfgs::Lbfgs(const at::Tensor& starts, Objective objective, Preconditioner preconditioner,
+             int history)
+    : objective_(std::move(objective)),
+      preconditioner_(std::move(preconditioner)),
+      points_(starts.contiguous()),
+      pairs_(starts.new_empty({starts.size(0), 2 * history, starts[0].numel()})) {
+  if (starts.size(0) > 1) pairs_.zero_();  // A problem with a shorter history reads others' slots.
+  const at::Tensor losses = objective_(points_, gradients_).cpu();
+  smoothed_ = preconditioner_(gradients_);
+  const at::Tensor steepness = inner_products(gradients_, smoothed_).cpu();
+  for (int i = 0; i < starts.size(0); ++i)
+    problems_.push_back({.loss = losses[i].item<double>(),
+                         .steepness = steepness[i].item<double>(),
+                         .with_y = std::vector<std::vector<double>>(history)});
+}
+
+bool Lbfgs::finished() const { return std::ranges::all_of(problems_, &Problem::finished); }
+
+bool Lbfgs::step() {
+  while (!finished())
+    if (attempt()) return true;
   return false;
 }
 
-void Lbfgs::remember(const at::Tensor& step, const at::Tensor& gradient) {
-  const at::Tensor smoothed = preconditioner_(gradient);
-  const at::Tensor change = smoothed - smoothed_;
-  const double s_g = inner_product(step, gradient_), p_y_g = inner_product(change, gradient_);
-  // A step along which the slope hardly rose says nothing reliable about curvature.
-  const bool curved =
-      inner_product(step, gradient) - s_g > -1e-3 * s_g && inner_product(change, gradient) > p_y_g;
-  gradient_ = gradient, smoothed_ = smoothed;
-  if (curved) {
-    if (std::ssize(slots_) < pairs_.size(0)) {
-      slots_.push_back(static_cast<int>(slots_.size()));
-    } else {
-      std::ranges::rotate(slots_, slots_.begin() + 1);
+std::int64_t Lbfgs::vectors_in_use() const {
+  std::int64_t most = 0;
+  for (const Problem& problem : problems_) most = std::max(most, 2 * std::ssize(problem.slots));
+  return most;
+}
+
+at::Tensor Lbfgs::planned_steps() const {
+  const std::int64_t used = vectors_in_use();
+  const at::Tensor mixtures = at::zeros({std::ssize(problems_), used});
+  std::vector<float> shares;
+  for (const Problem& problem : problems_)
+    shares.push_back(problem.plan(mixtures.data_ptr<float>() + std::ssize(shares) * used));
+  const at::Tensor downhill = smoothed_ * per_problem(at::tensor(shares), points_);
+  if (used == 0) return downhill;
+  return matrix_products(pairs_.narrow(1, 0, used).mT(), mixtures.to(points_.device()))
+      .view_as(points_)
+      .add_(downhill);
+}
+
+bool Lbfgs::attempt() {
+  constexpr double kSufficient = 1e-4;  // Armijo's share of the decrease that the slope promises.
+  const at::Tensor steps = planned_steps(), points = points_ + steps;
+  at::Tensor gradients;
+  const at::Tensor losses = objective_(points, gradients).to(points.device(), at::kDouble);
+  ++evaluations_;
+  const at::Tensor smoothed = preconditioner_(gradients), change = smoothed - smoothed_;
+  const at::Tensor figures =
+      at::stack({losses, inner_products(steps, gradients_), inner_products(steps, gradients),
+                 inner_products(change, gradients_), inner_products(change, gradients),
+                 inner_products(smoothed, gradients)},
+                1)
+          .cpu();
+
+  std::vector<int> moved(problems_.size());
+  std::vector<std::int64_t> curved, rows;  // The problems with a new pair, and where it goes.
+  for (int i = 0; i < std::ssize(problems_); ++i) {
+    Problem& problem = problems_[i];
+    const auto [loss, s_g, s_new_g, p_y_g, p_y_new_g, steepness] =
+        static_cast<const std::array<double, 6>*>(figures.const_data_ptr())[i];
+    if (!(s_g < 0 && loss < problem.loss + kSufficient * s_g)) {
+      problem.backtrack(loss, s_g);
+      continue;
     }
-    const int slot = slots_.back();
-    pairs_[slot][0].copy_(step.flatten());
-    pairs_[slot][1].copy_(change.flatten());
-    with_gradient_.resize(2 * slots_.size());
-    with_gradient_[2 * slot] = s_g, with_gradient_[2 * slot + 1] = p_y_g;
+    moved[i] = 1;
+    problem.loss = loss, problem.steepness = steepness, problem.length = 1, problem.failures = 0;
+    // A step along which the slope hardly rose says nothing reliable about curvature.
+    if (!(s_new_g - s_g > -1e-3 * s_g && p_y_new_g > p_y_g)) continue;
+    const int slot = problem.claim_slot();
+    problem.with_gradient[2 * slot] = s_g, problem.with_gradient[2 * slot + 1] = p_y_g;
+    curved.push_back(i), rows.push_back(i * pairs_.size(1) + 2 * slot);
   }
+  if (std::ranges::count(moved, 1) == 0) return false;
+
+  const auto advance = [&](at::Tensor& present, const at::Tensor& trial) {
+    present = std::ranges::count(moved, 0) == 0
+                  ? trial
+                  : at::where(per_problem(at::tensor(moved) > 0, trial), trial, present);
+  };
+  advance(points_, points), advance(gradients_, gradients), advance(smoothed_, smoothed);
+  const at::Tensor from = at::tensor(curved).to(points.device());
+  const at::Tensor to = at::tensor(rows).to(points.device());
+  pairs_.flatten(0, 1).index_copy_(0, to, steps.flatten(1).index_select(0, from));
+  pairs_.flatten(0, 1).index_copy_(0, to + 1, change.flatten(1).index_select(0, from));
+
   const at::Tensor products =
-      pairs_.narrow(0, 0, std::ssize(slots_)).flatten(0, 1).mv(gradient.flatten()).cpu();
-  std::vector<double> now(products.data_ptr<float>(),
-                          products.data_ptr<float>() + products.numel());
-  if (curved) {
-    std::vector<double>& with_y = with_y_[slots_.back()] = now;
-    for (std::size_t i = 0; i < now.size(); ++i) with_y[i] -= with_gradient_[i];
+      matrix_products(pairs_.narrow(1, 0, vectors_in_use()), gradients_).cpu().contiguous();
+  for (int i = 0; i < std::ssize(problems_); ++i) {
+    Problem& problem = problems_[i];
+    const float* first = products.data_ptr<float>() + i * products.size(1);
+    std::vector<double> now(first, first + 2 * problem.slots.size());
+    if (std::ranges::count(curved, i) > 0) {
+      std::vector<double>& with_y = problem.with_y[problem.slots.back()] = now;
+      for (std::size_t j = 0; j < now.size(); ++j) with_y[j] -= problem.with_gradient[j];
+    }
+    problem.with_gradient = std::move(now);
   }
-  with_gradient_ = std::move(now);
+  return true;
 }
 
 }  // namespace peri

@@ -15,8 +15,8 @@
 namespace peri {
 namespace {
 
-at::Tensor unpool_composed(const at::Tensor& gradient, const at::Tensor& x, Pooling pooling) {
-  if (pooling == Pooling::kAverage)
+at::Tensor unpool_composed(const at::Tensor& gradient, const at::Tensor& x, PoolKind pooling) {
+  if (pooling == PoolKind::kAverage)
     return at::avg_pool2d_backward(gradient, x, 2, 2, 0, false, true, std::nullopt);
   return at::max_pool2d_with_indices_backward(gradient, x, 2, 2, 0, 1, false,
                                               std::get<1>(at::max_pool2d_with_indices(x, 2)));
@@ -24,14 +24,14 @@ at::Tensor unpool_composed(const at::Tensor& gradient, const at::Tensor& x, Pool
 
 /// Spreads one pooled pixel's gradient over its square. The first of equal maxima takes it all.
 void unpool_square(const float* gradient, const kernels::Planes& x, const kernels::Planes& to,
-                   int image, int top, int left, Pooling pooling) {
+                   int image, int top, int left, PoolKind pooling) {
   const auto square = [&](const kernels::Planes& planes) {
     return std::array{planes.at(image, top, left), planes.at(image, top, left + 1),
                       planes.at(image, top + 1, left), planes.at(image, top + 1, left + 1)};
   };
   const auto in = square(x);
   const auto out = square(to);
-  if (pooling == Pooling::kAverage) {
+  if (pooling == PoolKind::kAverage) {
     for (float* pixel : out)
       for (int c = 0; c < x.channels; ++c) pixel[c] = gradient[c] / 4;
     return;
@@ -46,9 +46,9 @@ void unpool_square(const float* gradient, const kernels::Planes& x, const kernel
 
 }  // namespace
 
-at::Tensor pool(const at::Tensor& x, Pooling pooling) {
+at::Tensor pool(const at::Tensor& x, PoolKind pooling) {
   if (!has_kernels(x) || x.stride(1) != 1)
-    return pooling == Pooling::kMax ? at::max_pool2d(x, 2) : at::avg_pool2d(x, 2);
+    return pooling == PoolKind::kMax ? at::max_pool2d(x, 2) : at::avg_pool2d(x, 2);
   at::Tensor result = at::empty({x.size(0), x.size(1), x.size(2) / 2, x.size(3) / 2}, x.options(),
                                 at::MemoryFormat::ChannelsLast);
   const kernels::Planes from = planes_of(x), to = planes_of(result);
@@ -59,14 +59,14 @@ at::Tensor pool(const at::Tensor& x, Pooling pooling) {
       const float *c = a + from.row_stride, *d = c + from.pixel_stride;
       float* out = to.at(image, y, column);
       for (int i = 0; i < to.channels; ++i)
-        out[i] = pooling == Pooling::kMax ? std::max(std::max(a[i], b[i]), std::max(c[i], d[i]))
+        out[i] = pooling == PoolKind::kMax ? std::max(std::max(a[i], b[i]), std::max(c[i], d[i]))
                                           : (a[i] + b[i] + c[i] + d[i]) / 4;
     }
   });
   return result;
 }
 
-at::Tensor unpool_gated(const at::Tensor& gradient, const at::Tensor& x, Pooling pooling,
+at::Tensor unpool_gated(const at::Tensor& gradient, const at::Tensor& x, PoolKind pooling,
                         const at::Tensor& added) {
   if (!has_kernels(x) || x.stride(1) != 1 || x.size(2) % 2 + x.size(3) % 2 > 0) {
     const at::Tensor spread = unpool_composed(gradient, x, pooling);

@@ -2,7 +2,7 @@
 #include <optional>
 #include <string>
 
-#include "common/tool.hpp"
+#include "common/viewing_flags.hpp"
 #include "peri/sampling/sampler.hpp"
 
 namespace peri::cli {
@@ -23,7 +23,7 @@ class SamplingFlags {
   Tool& tool_;
   SamplingOptions options_;
   std::optional<std::string> mask_;
-  std::string display_ = "paper";
+  std::optional<ViewingFlags> viewing_;
 };
 
 }  // namespace peri::cli

@@ -48,6 +48,10 @@ void Tool::add_job_options() {
   add_option("-o,--output", jobs.output, "An image, a folder, or - for PNG on standard output")
       ->type_name("OUT")
       ->required();
+  add_shard_option();
+}
+
+void Tool::add_shard_option() {
   add_option("--shard", jobs.shard, "Do share I, counted from 0, of N of the inputs")
       ->type_name("I/N")
       ->group("General");
@@ -108,6 +112,16 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
 
 void Tool::protect(const std::filesystem::path& input) { jobs.other_inputs.push_back(input); }
 
+void Tool::depend_on(const std::string& key, const std::filesystem::path& input) {
+  protect(input);
+  if (std::filesystem::is_regular_file(input)) record({{"sha256", {{key, sha256(read_file(input))}}}});
+}
+
+void Tool::check_output(const std::filesystem::path& path) const {
+  if (is_input(path))
+    throw UsageError(path.string() + " is an input and would be overwritten; name another output");
+}
+
 bool Tool::is_input(const std::filesystem::path& path) const {
   std::error_code missing;
   return std::ranges::any_of(jobs.other_inputs, [&](const auto& input) {
@@ -124,27 +138,37 @@ Json Tool::provenance() const {
 }
 
 void Tool::for_each_image(const std::function<Output(const Image&, const Progress&)>& work) {
+  for_each_batch({[&](const std::vector<Image>& images) {
+    std::vector<Output> outputs(1);
+    outputs[0] = work(images[0], progress_bar(std::format("image {} of {}", finished_ + 1, planned_)));
+    return outputs;
+  }});
+}
+
+void Tool::for_each_batch(const Work& work) {
   const std::vector<Job> planned = plan_jobs(jobs);
   const Json made_with = provenance();
   log_debug(to_text(made_with));
-  const auto total = std::ssize(planned);
+  planned_ = std::ssize(planned);
   const Progress batch = progress_bar("images");
-  std::int64_t finished = 0;
-  batch(0, total);
+  batch(0, planned_);
+  int skipped = 0;
   const auto done = [&](const Json& result) {
-    log_debug(std::format("wrote {} in {} s", result["output"].get<std::string>(),
-                          result["seconds"].get<double>()));
+    if (result.contains("skipped")) {
+      ++skipped;
+    } else {
+      log_debug(std::format("wrote {} in {} s", result["output"].get<std::string>(),
+                            result["seconds"].get<double>()));
+    }
     print(result);
-    batch(++finished, total);
+    batch(++finished_, planned_);
   };
   const auto failed = [&](const std::string& message) {
     fail(message);
-    batch(++finished, total);
+    batch(++finished_, planned_);
   };
-  const auto one = [&](const Image& image) {
-    return work(image, progress_bar(std::format("image {} of {}", finished + 1, total)));
-  };
-  run_jobs(planned, made_with, one, {done, failed});
+  run_jobs(planned, made_with, work, {done, failed});
+  if (skipped > 0) log_info(std::format("skipped {} of {} that were complete", skipped, planned_));
 }
 
 void Tool::print(const Json& result, const std::string& line) const {

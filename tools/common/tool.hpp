@@ -19,6 +19,7 @@ class Tool : public Settings {
 
   /// INPUT..., -o and --shard.
   void add_job_options();
+  void add_shard_option();
   /// A flag that names a further output of each job, filled from Output::extras[flag].
   void add_extra_output(const std::string& flag, const std::string& extension,
                         const std::string& help);
@@ -41,7 +42,11 @@ class Tool : public Settings {
 
   /// Marks a file as an input, so that no output may overwrite it.
   void protect(const std::filesystem::path& input);
+  /// The same for one that decides the results: its checksum is recorded under `key`.
+  void depend_on(const std::string& key, const std::filesystem::path& input);
   bool is_input(const std::filesystem::path& path) const;
+  /// Throws UsageError if writing to `path` would overwrite an input.
+  void check_output(const std::filesystem::path& path) const;
   /// Adds to the provenance of every result, such as {"versions": {"libtorch": ...}}.
   void record(const Json& facts) { facts_.merge_patch(facts); }
   /// The command, its resolved options, the versions, and what was recorded.
@@ -49,6 +54,7 @@ class Tool : public Settings {
 
   /// Runs `work` on every input and writes what it returns.
   void for_each_image(const std::function<Output(const Image&, const Progress&)>& work);
+  void for_each_batch(const Work& work);
   /// Prints a result on standard output: as JSON with --json, or else `line` if there is one.
   void print(const Json& result, const std::string& line = "") const;
   /// Logs a failure that does not stop the run, but decides its exit status.
@@ -64,6 +70,7 @@ class Tool : public Settings {
   bool quiet_ = false;
   bool verbose_ = false;
   int status_ = 0;
+  std::int64_t finished_ = 0, planned_ = 0;  ///< Jobs.
 };
 
 }  // namespace peri::cli

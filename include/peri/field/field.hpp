@@ -34,6 +34,8 @@ class VisualField {
 
   /// The angle between the rays from the eye to `pixel` and to the gaze.
   double eccentricity_deg(Point pixel) const;
+  /// The image's pixels in a degree at the centre of the screen.
+  double central_ppd() const;
   /// Of the farthest corner.
   double max_eccentricity_deg() const;
 

@@ -10,4 +10,8 @@ Rng rng_for(const Image& image, std::uint64_t seed);
 /// A square anywhere within `size`, which must have room for it.
 Box random_square(Size size, int side, Rng& rng);
 
+/// The crop with this number, which depends only on the photograph's pixels and the seed. Throws
+/// Error if the photograph is smaller.
+Image numbered_crop(const Image& photo, int side, std::uint64_t seed, int number);
+
 }  // namespace peri

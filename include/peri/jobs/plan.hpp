@@ -18,16 +18,23 @@ struct JobOptions {
   std::string shard = "0/1";        ///< "I/N": do share I, counted from 0, of N.
   std::map<std::string, ExtraOutput> extras;        ///< By name.
   std::vector<std::filesystem::path> other_inputs;  ///< Such as a mask: never overwritten either.
+  /// If positive, each input gives this many jobs, whose outputs in folders are STEM-0000.png on.
+  int parts = 0;
 };
 
 struct Job {
   std::filesystem::path input;
   std::filesystem::path output;
   std::map<std::string, std::filesystem::path> extras;
+  int part = 0;
+  bool in_batch = false;  ///< Then it is skipped if an earlier run completed it.
 
   /// Where the record of how `output` was made goes; empty for standard output.
   std::filesystem::path record() const;
 };
+
+/// The items of share "I/N", counted from 0. The shares are disjoint and complete.
+std::vector<std::size_t> shard_indices(const std::string& shard, std::size_t count);
 
 /// The files that `inputs` name, in order. A folder gives its images and a list its lines.
 std::vector<std::filesystem::path> expand_inputs(const std::vector<std::string>& inputs);

@@ -1,6 +1,7 @@
 #pragma once
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -25,9 +26,24 @@ struct JobListener {
   std::function<void(const std::string& message)> failed;
 };
 
-/// Reads each job's input, calls `work`, and writes the output with a record of `provenance` and
-/// the results. A bad file stops only its own job. Returns how many failed.
-int run_jobs(const std::vector<Job>& jobs, const Json& provenance,
-             const std::function<Output(const Image&)>& work, const JobListener& listener);
+/// What a tool does with its inputs.
+struct Work {
+  /// Makes an output of each image, for up to `batch` at once.
+  std::function<std::vector<Output>(const std::vector<Image>&)> run;
+  int batch = 1;
+  /// For jobs in parts: takes one from the input.
+  std::function<Image(const Image& input, int part)> take_part;
+};
+
+/// Runs one job, and returns the line that says why it failed, if it did. Options that do not suit
+/// one file of a batch may suit the others, so a UsageError is rethrown only if the job is `alone`.
+std::optional<std::string> try_job(const std::string& subject, bool alone,
+                                   const std::function<void()>& body);
+
+/// Reads each job's input, does the work, and writes the output with a record of `provenance` and
+/// the results. A job of a batch is skipped if its record shows the same provenance and the same
+/// files as now. A bad file stops only its own job.
+void run_jobs(const std::vector<Job>& jobs, const Json& provenance, const Work& work,
+              const JobListener& listener);
 
 }  // namespace peri

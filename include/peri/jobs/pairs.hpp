@@ -1,0 +1,38 @@
+#pragma once
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "peri/core/table.hpp"
+#include "peri/image/image.hpp"
+
+namespace peri {
+
+/// Two files to compare.
+struct ImagePair {
+  std::filesystem::path reference;
+  std::filesystem::path test;
+  std::optional<double> eccentricity_deg;
+  std::optional<Point> center;     ///< Of a patch that stands for the whole.
+  std::vector<Table::Cell> cells;  ///< Its row, under PairList::columns.
+
+  /// Both images, or their patches of this side, moved inside if need be. Throws Error, naming the
+  /// file, if one is bad or their sizes differ.
+  std::pair<Image, Image> read(int patch_px) const;
+};
+
+struct PairList {
+  std::vector<std::string> columns = {"reference", "test"};
+  std::vector<ImagePair> pairs;
+  std::vector<std::string> unmatched;  ///< A line for each file that has no partner.
+
+  /// Two files, a file and each image of a folder or list, or two folders. In those, partners have
+  /// one name, or one stem, or are NAME.EXT and NAME.EXT.png.
+  static PairList match(const std::string& references, const std::string& tests);
+  /// From the columns `reference` and `test`, and `eccentricity`, `x` and `y` if they are there.
+  /// Paths are relative to the table's folder.
+  static PairList read(const std::filesystem::path& table);
+};
+
+}  // namespace peri
