@@ -16,8 +16,6 @@
 namespace peri {
 namespace {
 
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
-
 /// One exemplar's part in a batch. All are RGB.
 struct Patch {
   Patch(const Image& original, const TextureOptions& options);
@@ -31,17 +29,17 @@ struct Patch {
 
 Patch::Patch(const Image& original, const TextureOptions& options)
     : brightness_step(Image::filled(original.size(), 1, 1)),
-      color_step(Image::filled(original.size(), 1, is_gray(original) ? 0 : knob("C0", 0.3))) {
+      color_step(Image::filled(original.size(), 1, is_gray(original) ? 0 : 0.3f)) {
   const Image exemplar = to_rgb(original);
   const Rng rng = rng_for(exemplar, options.seed);
   guides = random_guides(exemplar.size(), options.guide_percent, rng.fork(0));
   if (guides.count() > 0 && options.remedy == Remedy::kBlurredStart) {
     Guidance guidance(exemplar, guides);
     start = std::move(guidance.spread);
-    const double power = knob("PW", 1), floor = knob("FL", 0.003);
+    const auto step = [](float contrast) { return contrast * std::sqrt(contrast); };
     for (std::size_t i = 0; i < color_step.values().size(); ++i) {
-      brightness_step.values()[i] = std::pow(guidance.contrast.values()[i] + floor, power);
-      color_step.values()[i] *= knob("C1", 3.3) * std::pow(guidance.chroma.values()[i] + floor * knob("FC", 0.3), power);
+      brightness_step.values()[i] = step(guidance.contrast.values()[i] + 0.01f);
+      if (color_step.values()[i] > 0) color_step.values()[i] = step(guidance.chroma.values()[i] + 0.003f);
     }
   } else {
     Rng noise = rng.fork(1);
@@ -114,7 +112,7 @@ class TextureBatch {
     const auto objective = [&](const at::Tensor& points, at::Tensor& gradient) {
       const at::Tensor clipped = points.clamp(0, 1), overshoot = points - clipped;
       const at::Tensor losses = loss_(clipped, targets_, gradient);
-      const double weight = knob("OW", 100) / static_cast<double>(points[0].numel());
+      const double weight = 100 / static_cast<double>(points[0].numel());
       gradient = gradient.contiguous().masked_fill_(overshoot != 0, 0).add_(overshoot, 2 * weight);
       return losses.add(overshoot.square().sum({1, 2, 3}), weight);
     };
@@ -123,7 +121,7 @@ class TextureBatch {
     const auto preconditioner = [&](const at::Tensor& gradient) {
       return (gradient.mean(1, true) * brightness).addcmul(gradient, color);
     };
-    const int history = static_cast<int>(std::clamp<std::int64_t>(100'000'000 / start[0].numel(), 5, knob("H", 40)));
+    const int history = static_cast<int>(std::clamp<std::int64_t>(100'000'000 / start[0].numel(), 5, 40));
     Lbfgs optimizer(start, objective, preconditioner, history);
     for (++done_; done_ < end && !optimizer.finished(); ++done_) {
       progress_(done_, options_.resolved_iterations(), std::format("loss {:.4g}", optimizer.loss()));
