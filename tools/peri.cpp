@@ -18,6 +18,7 @@ usage: peri COMMAND [OPTIONS]
   train        Train a reconstruction network on a folder of photographs
   synth        Synthesize a texture that keeps some of an image's pixels
   score        Measure distances, and predict how visible they are in the periphery
+  compare      Score reconstruction methods over a sweep of rates or radii
   weights      List, download or import the pretrained VGG networks
   mongrel      Synthesize an image with the same pooled statistics as another
   sheet        Lay images side by side, with labels and close-ups

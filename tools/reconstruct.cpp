@@ -1,26 +1,10 @@
-#include "peri/recon/reconstruct.hpp"
-
+#include "common/models.hpp"
 #include "common/sampling_flags.hpp"
-#include "common/tool.hpp"
-#include "peri/sampling/interpolate.hpp"
-
-namespace {
-
-enum class Method { kNetwork, kLinear, kBlur };
-
-peri::Generator load(peri::cli::Tool& tool, const char* key, const std::string& name,
-                     const peri::Device& device) {
-  const auto path = peri::find_model(name, key);
-  const auto model = peri::Model::load(path);
-  tool.protect(path);
-  tool.record({{"sha256", {{key, model.sha256}}}});
-  return peri::Generator(model, device);
-}
-
-}  // namespace
+#include "peri/recon/method.hpp"
 
 int main(int argc, char** argv) {
-  auto method = Method::kNetwork;
+  using Kind = peri::MethodKind;
+  peri::Method method;
   std::string model = peri::kDefaultModel;
   std::string near_model;
   std::string far_model;
@@ -28,8 +12,8 @@ int main(int argc, char** argv) {
   peri::cli::Tool tool("reconstruct", "Sample an image as `peri sample` does, and rebuild it");
   tool.footer("Example: peri reconstruct photo.jpg -o rebuilt.png --gaze 1200,800");
   tool.add_job_options();
-  tool.choice("--method", method,
-              {{"network", Method::kNetwork}, {"linear", Method::kLinear}, {"blur", Method::kBlur}},
+  tool.choice("--method", method.kind,
+              {{"network", Kind::kNetwork}, {"linear", Kind::kLinear}, {"blur", Kind::kBlur}},
               "A network, or a baseline: Delaunay or Gaussian interpolation");
   tool.option("--model", model, "One generator for the whole periphery")->type_name("NAME|FILE");
   auto* near =
@@ -42,7 +26,7 @@ int main(int argc, char** argv) {
 
   return tool.run(argc, argv, [&] {
     const bool pair = tool.given("--near-model");
-    if (method != Method::kNetwork) {
+    if (method.kind != Kind::kNetwork) {
       tool.forbid({"--model", "--near-model", "--far-model"}, "without --method network");
       if (device.name != "auto" && device.name != "cpu")
         tool.forbid({"--device"}, "without --method network");
@@ -55,24 +39,18 @@ int main(int argc, char** argv) {
                 "with --near-model");
     const peri::Sampler sampler = sampling.sampler(/*uses_regions=*/pair);
     tool.resolve_device(device);
-    std::vector<peri::Generator> generators;
+    const auto load = [&](const char* field, const std::string& name) {
+      return peri::cli::load_generator(tool, field, field, name, device);
+    };
     if (pair) {
-      generators = {load(tool, "near-model", near_model, device),
-                    load(tool, "far-model", far_model, device)};
-    } else if (method == Method::kNetwork) {
-      generators = {load(tool, "model", model, device)};
+      method.generators = {load("near-model", near_model), load("far-model", far_model)};
+    } else if (method.kind == Kind::kNetwork) {
+      method.generators = {load("model", model)};
     }
 
     tool.for_each_image([&](const peri::Image& image, const peri::Progress& progress) {
       const peri::Mask mask = sampler.mask(image.size());
-      const auto rebuild = [&] {
-        if (method == Method::kLinear) return peri::interpolate_linear(image, mask);
-        if (method == Method::kBlur) return peri::interpolate_gaussian(image, mask);
-        return pair
-                   ? peri::reconstruct(generators[0], generators[1], image, mask, sampler, progress)
-                   : peri::reconstruct(generators[0], image, mask, sampler, progress);
-      };
-      return sampling.output(rebuild(), image, mask);
+      return sampling.output(method(image, mask, sampler, progress), image, mask);
     });
   });
 }

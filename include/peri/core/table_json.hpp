@@ -1,0 +1,10 @@
+#pragma once
+#include "peri/core/json.hpp"
+#include "peri/core/table.hpp"
+
+namespace peri {
+
+/// An object for each row, by the columns' names. An empty cell is null.
+Json to_records(const Table& table);
+
+}  // namespace peri
