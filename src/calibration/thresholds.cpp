@@ -26,6 +26,8 @@ Thresholds Thresholds::load(const std::filesystem::path& path) {
   Thresholds thresholds;
   read_document(path, "thresholds", [&](const Json& json) {
     for (const Json& entry : json.at("eccentricities")) {
+      if (entry.at("eccentricity_deg").is_null())
+        throw Error("its trials had no eccentricity; give `peri calibrate threshold` one");
       const Json& level = entry.at("threshold");
       thresholds.entries.push_back({entry.at("eccentricity_deg")});
       if (!level.is_null()) thresholds.entries.back().level = level.get<double>();
@@ -37,7 +39,6 @@ Thresholds Thresholds::load(const std::filesystem::path& path) {
 }
 
 void Thresholds::save(const std::filesystem::path& path) const {
-  check_eccentricities(entries);
   Json list;
   for (const auto& [degrees, level] : entries)
     list.push_back({{"eccentricity_deg", degrees}, {"threshold", level ? Json(*level) : Json()}});

@@ -16,10 +16,12 @@ void Canvas::text(const std::string& line, cv::Point anchor, Align align, int ma
                   const cv::Scalar& color) {
   constexpr int kFont = cv::FONT_HERSHEY_DUPLEX;
   const cv::Size unit = cv::getTextSize(line, kFont, 1, 1, nullptr);
-  const double scale = std::min(0.6, static_cast<double>(max_width) / std::max(1, unit.width));
+  const double scale =
+      std::min(0.6 * zoom, static_cast<double>(max_width) / std::max(1, unit.width));
   const double share = align == Align::kLeft ? 0 : align == Align::kCenter ? 0.5 : 1;
   const cv::Point shift(cvRound(-share * scale * unit.width), cvRound(scale * unit.height / 2));
-  cv::putText(pixels, line, anchor + shift, kFont, scale, color, 1, cv::LINE_AA);
+  cv::putText(pixels, line, anchor + shift, kFont, scale, color, scale > 0.7 ? zoom : 1,
+              cv::LINE_AA);
 }
 
 void Canvas::paste(const Image& image, cv::Point corner) {

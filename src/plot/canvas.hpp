@@ -22,6 +22,7 @@ struct Canvas {
   static cv::Scalar color(std::size_t index);
 
   cv::Mat pixels;
+  int zoom = 1;  ///< Of the text.
 };
 
 }  // namespace peri

@@ -33,5 +33,14 @@ TEST(Chart, DrawsALineAndSkipsWhatItCannotShow) {
             0.5);
 }
 
+TEST(Chart, SvgKeepsLabelsAsTextAndBarsInProportion) {
+  const Series bars{"<b>caf\u00e9 & \xff", {{0, 1}, {1, 0.5}}, Stroke::kBars};
+  const std::string svg = to_svg({{{{bars}, {.size = {322, 306}, .categories = {"a", "b"}}}}});
+  EXPECT_THAT(svg, testing::HasSubstr(">&#60;b&#62;caf\u00e9 &#38; \ufffd</text>"));
+  // The axes are 200 pixels square, with their origin at 92, 242.
+  EXPECT_THAT(svg, testing::HasSubstr("M102.0 242.0H175.6V42.0"));
+  EXPECT_THAT(svg, testing::HasSubstr("M202.0 242.0H275.6V142.0"));
+}
+
 }  // namespace
 }  // namespace peri

@@ -11,7 +11,7 @@ namespace peri {
 /// writes and `synth` reads.
 struct Thresholds {
   struct Entry {
-    double eccentricity_deg = 0;
+    double eccentricity_deg = 0;  ///< NaN if unknown; `load` refuses such a file.
     std::optional<double> level;  ///< Empty if it lay outside the tested levels.
   };
 

@@ -1,0 +1,23 @@
+#pragma once
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "peri/calibration/report.hpp"
+
+namespace peri {
+
+inline constexpr Size kReportChartSize = {640, 440};
+
+/// The objects' numbers, text and truth values under their keys. NaN and null are empty cells.
+Table table_of(const std::vector<Json>& rows);
+
+/// Null if it is empty or not finite.
+Json number_or_null(std::optional<double> value);
+
+/// Points of `curve` from `low` to `high`, enough to look smooth.
+std::vector<Point> trace(const std::function<double(double)>& curve, double low, double high,
+                         bool logarithmic = false);
+
+}  // namespace peri

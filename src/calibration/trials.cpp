@@ -1,0 +1,185 @@
+#include "peri/calibration/trials.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "calibration/row_filter.hpp"
+
+namespace peri {
+namespace {
+
+/// Whether a column, by its folded name, usually has this role.
+bool usually_plays(const std::string& role, const std::string& name) {
+  if (role == "correct") return name.ends_with(".corr");
+  if (role == "response") return name.ends_with(".keys");
+  if (role == "eccentricity") return name.starts_with(role) || name == "ecc";
+  return (role == "scaling" && name == "level") || (role == "image_class" && name == "class");
+}
+
+std::vector<std::string> header_names(std::vector<std::string> roles,
+                                      const TrialTable::Names& names) {
+  for (std::string& role : roles)
+    if (names.contains(role)) role = names.at(role);
+  return roles;
+}
+
+TrialTable::Names parse_names(const std::vector<std::string>& pairs,
+                              const std::set<std::string>& roles) {
+  TrialTable::Names names;
+  for (const std::string& pair : pairs) {
+    const std::size_t sign = pair.find('=');
+    const auto role = std::ranges::find(roles, fold_name(pair.substr(0, sign)), fold_name);
+    if (sign == std::string::npos || sign + 1 == pair.size() || role == roles.end()) {
+      std::string known;
+      for (const auto& name : roles) known += (known.empty() ? "" : ", ") + name;
+      throw OptionError("column", "must be ROLE=NAME, with ROLE one of " + known, pair);
+    }
+    if (!names.emplace(*role, pair.substr(sign + 1)).second)
+      throw OptionError("column", "names a role twice", *role);
+  }
+  return names;
+}
+
+std::int64_t whole_number(const Trial& trial, const std::string& role, std::int64_t most) {
+  const double value = trial.number(role, 0, static_cast<double>(most));
+  if (value != std::round(value)) throw trial.error(role, "must be a whole number");
+  return static_cast<std::int64_t>(value);
+}
+
+bool is_correct(const Trial& trial) {
+  const auto among = [&](std::initializer_list<const char*> words) {
+    return std::ranges::any_of(words, [&](const char* word) {
+      return cell_equals(*trial.table, trial.row, trial.table->role_column("correct"), word);
+    });
+  };
+  if (among({"1", "true", "yes", "y", "correct"})) return true;
+  if (among({"0", "false", "no", "n", "incorrect", "wrong"})) return false;
+  throw trial.error("correct", "must be 1 or 0, or true or false");
+}
+
+}  // namespace
+
+TrialTable::TrialTable(const std::filesystem::path& path, const std::vector<std::string>& key_roles,
+                       Names names)
+    : TableReader(path, header_names(key_roles, names)), names_(std::move(names)) {
+  for (const auto& [role, name] : names_) found_[role] = column(name);
+}
+
+std::optional<std::size_t> TrialTable::find_role(const std::string& role) const {
+  if (const auto known = found_.find(role); known != found_.end()) return known->second;
+  if (const auto same = find(role)) return found_[role] = same;
+  std::optional<std::size_t> usual;
+  for (std::size_t i = 0; i < columns().size(); ++i) {
+    if (!usually_plays(role, fold_name(columns()[i]))) continue;
+    if (usual)
+      throw Error(std::format(R"({} has both "{}" and "{}"; choose with --column {}=NAME)",
+                              path().string(), columns()[*usual], columns()[i], role));
+    usual = i;
+  }
+  return found_[role] = usual;
+}
+
+std::size_t TrialTable::role_column(const std::string& role) const {
+  if (const auto found = find_role(role)) return *found;
+  return column(role);
+}
+
+bool Trial::missing(const std::string& role) const {
+  return table->missing(row, table->role_column(role));
+}
+
+std::string Trial::text(const std::string& role) const {
+  const std::string_view cell = table->text(row, table->role_column(role));
+  if (cell.empty()) throw error(role, "must not be empty");
+  return std::string(cell);
+}
+
+double Trial::number(const std::string& role, double low, double high) const {
+  return table->number(row, table->role_column(role), low, high);
+}
+
+Error Trial::error(const std::string& role, const std::string& problem) const {
+  return table->error(row, table->role_column(role), problem);
+}
+
+std::optional<Count> Trial::counts(const std::string& hits_role) const {
+  if (missing(hits_role) && missing("n_total")) return {};
+  const std::int64_t trials = whole_number(*this, "n_total", kMaxTrialsInRow);
+  const Count count{whole_number(*this, hits_role, trials), trials};
+  return trials > 0 ? std::optional(count) : std::nullopt;
+}
+
+std::optional<Count> Trial::correct() const {
+  const bool compare = table->named("response") || table->named("answer");
+  if (!compare && !table->named("correct") && has("n_correct")) return counts("n_correct");
+  if (!compare && has("correct"))
+    return missing("correct") ? std::nullopt : std::optional(Count{is_correct(*this) ? 1 : 0, 1});
+  if (!compare && !(has("response") && has("answer")))
+    throw Error(table->path().string() +
+                " needs the column correct, or n_correct and n_total, or response and answer; "
+                "name yours with --column ROLE=NAME");
+  if (missing("response") || missing("answer")) return {};
+  return Count{cell_equals(*table, row, table->role_column("response"), text("answer")) ? 1 : 0, 1};
+}
+
+Trials::Trials(const TrialOptions& options, const std::vector<std::string>& key_roles,
+               const std::vector<std::string>& other_roles)
+    : eccentricity_deg_(options.eccentricity) {
+  std::set roles(key_roles.begin(), key_roles.end());
+  roles.insert(other_roles.begin(), other_roles.end());
+  const TrialTable::Names names = parse_names(options.column, roles);
+  const std::vector<RowFilter> filters(options.where.begin(), options.where.end());
+  if (options.eccentricity) check_range("eccentricity", *options.eccentricity, 0, 180);
+  if (options.tables.empty()) throw UsageError("there is no table");
+
+  std::set<std::filesystem::path> seen;
+  for (const std::filesystem::path path : options.tables) {
+    if (!seen.insert(std::filesystem::absolute(path).lexically_normal()).second)
+      throw UsageError(path.string() + " is named twice, so its trials would count twice");
+    const TrialTable& table = tables_.emplace_back(path, key_roles, names);
+    std::vector<std::size_t> columns;
+    columns.reserve(filters.size());
+    for (const RowFilter& filter : filters) columns.push_back(table.column(filter.column()));
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      std::size_t i = 0;
+      while (i < filters.size() && filters[i].passes(table, row, columns[i])) ++i;
+      if (i == filters.size()) rows_.push_back({&table, row});
+    }
+  }
+  if (rows_.empty()) throw Error("no row passes --where");
+  const auto has_own = [](const TrialTable& table) { return table.find_role("eccentricity"); };
+  if (options.eccentricity && std::ranges::count(tables_, std::nullopt, has_own) == 0)
+    throw OptionError("eccentricity", "has no effect, since the table has that column");
+}
+
+bool Trials::has(const std::string& role) const {
+  return std::ranges::any_of(tables_,
+                             [&](const auto& table) { return table.find_role(role).has_value(); });
+}
+
+std::optional<double> Trials::eccentricity_deg(const Trial& trial) const {
+  if (!trial.has("eccentricity") && (eccentricity_deg_ || !has("eccentricity")))
+    return eccentricity_deg_;
+  return trial.number("eccentricity", 0, 180);
+}
+
+std::string Trials::account(std::int64_t trials, std::size_t used) const {
+  if (used == 0) throw Error(tables_.front().path().string() + " holds no answered trial");
+  std::size_t total = 0;
+  for (const TrialTable& table : tables_) total += table.rows();
+  std::string sentence = std::format("read {} trials from {} rows", trials, used);
+  if (total > rows_.size()) sentence += std::format("; --where left out {}", total - rows_.size());
+  if (rows_.size() > used)
+    sentence += std::format("; left out {} without an answer", rows_.size() - used);
+  return sentence;
+}
+
+std::vector<std::string> detection_roles(const std::vector<std::string>& others) {
+  std::vector<std::string> roles = {"correct",  "n_correct", "n_total",
+                                    "response", "answer",    "eccentricity"};
+  roles.insert(roles.end(), others.begin(), others.end());
+  return roles;
+}
+
+}  // namespace peri
