@@ -7,6 +7,7 @@
 #include "common/console.hpp"
 #include "common/settings.hpp"
 #include "peri/core/device.hpp"
+#include "peri/features/vgg.hpp"
 #include "peri/jobs/runner.hpp"
 
 namespace peri::cli {
@@ -18,6 +19,7 @@ class Tool : public Settings {
 
   /// INPUT..., -o and --shard.
   void add_job_options();
+  void add_shard_option();
   /// A flag that names a further output of each job, filled from Output::extras[flag].
   void add_extra_output(const std::string& flag, const std::string& extension,
                         const std::string& help);
@@ -28,13 +30,23 @@ class Tool : public Settings {
     device = resolve(device);
     record({{"versions", {{"libtorch", libtorch_version()}}}});
   }
+  /// A backbone, downloaded if need be, with its checksum recorded. The same holds for this.
+  Vgg load_vgg(const std::string& name, const Device& device) {
+    Vgg vgg = Vgg::load(name, device, progress_bar("downloading " + name));
+    record({{"sha256", {{name, vgg.backbone().source.sha256}}}});
+    return vgg;
+  }
 
   /// Parses the command line, runs `body`, and returns the exit status.
   int run(int argc, char** argv, const std::function<void()>& body);
 
   /// Marks a file as an input, so that no output may overwrite it.
   void protect(const std::filesystem::path& input);
+  /// The same for one that decides the results: its checksum is recorded under `key`.
+  void depend_on(const std::string& key, const std::filesystem::path& input);
   bool is_input(const std::filesystem::path& path) const;
+  /// Throws UsageError if writing to `path` would overwrite an input.
+  void check_output(const std::filesystem::path& path) const;
   /// Adds to the provenance of every result, such as {"versions": {"libtorch": ...}}.
   void record(const Json& facts) { facts_.merge_patch(facts); }
   /// The command, its resolved options, the versions, and what was recorded.
@@ -42,8 +54,11 @@ class Tool : public Settings {
 
   /// Runs `work` on every input and writes what it returns.
   void for_each_image(const std::function<Output(const Image&, const Progress&)>& work);
-  /// Prints a result on standard output if --json was given.
-  void print(const Json& result) const;
+  void for_each_batch(const Work& work);
+  /// Prints a result on standard output: as JSON with --json, or else `line` if there is one.
+  void print(const Json& result, const std::string& line = "") const;
+  /// Logs a failure that does not stop the run, but decides its exit status.
+  void fail(const std::string& message, int status = 1);
 
   JobOptions jobs;
 
@@ -54,7 +69,8 @@ class Tool : public Settings {
   bool json_ = false;
   bool quiet_ = false;
   bool verbose_ = false;
-  int failures_ = 0;
+  int status_ = 0;
+  std::int64_t finished_ = 0, planned_ = 0;  ///< Jobs.
 };
 
 }  // namespace peri::cli
