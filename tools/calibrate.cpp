@@ -66,7 +66,7 @@ class Analysis : public peri::cli::Tool {
     if (!plot_.empty()) claim_figure(plot_);
   }
   void claim(const fs::path& path) {
-    if (is_input(path)) throw peri::UsageError(path.string() + " is an input; name another output");
+    check_output(path);
     if (!claimed_.insert(fs::weakly_canonical(fs::absolute(path))).second)
       throw peri::UsageError("two outputs would both go to " + path.string());
   }

@@ -18,6 +18,8 @@ usage: peri COMMAND [OPTIONS]
   train        Train a reconstruction network on a folder of photographs
   synth        Synthesize a texture that keeps some of an image's pixels
   score        Measure distances, and predict how visible they are in the periphery
+  calibrate    Make an experiment's stimuli, and fit thresholds and metrics to its trials
+  paper        Recompute what the publications allow, beside their figures
   weights      List, download or import the pretrained VGG networks
   mongrel      Synthesize an image with the same pooled statistics as another
   sheet        Lay images side by side, with labels and close-ups

@@ -10,6 +10,7 @@ namespace {
 struct TrialGroup {
   Json keys = Json::object();
   std::string title;
+  std::string distortion;
   std::map<std::optional<double>, LevelCounts> by_eccentricity;
 };
 
@@ -32,11 +33,16 @@ std::vector<TrialGroup> read_groups(const Trials& trials, const std::string& lev
       group.title += std::format("{}{} {}", group.title.empty() ? "" : ", ", name, value);
     }
     const auto [place, fresh] = places.emplace(group.title, groups.size());
+    if (trial.has("distortion")) group.distortion = trial.text("distortion");
     if (fresh) groups.push_back(group);
+    if (const std::string& first = groups[place->second].distortion; first != group.distortion)
+      throw Error(std::format(
+          R"({} has both "{}" and "{}" distortions, whose levels cannot be pooled; add --by distortion or --where distortion=NAME)",
+          trial.table->path().string(), first, group.distortion));
     const auto eccentricity = uses_eccentricity ? trials.eccentricity_deg(trial) : std::nullopt;
     groups[place->second].by_eccentricity[eccentricity][trial.number(level_role)] += count;
   };
-  report.notes.push_back(trials.for_each_answered(std::mem_fn(&Trial::correct), add));
+  report.notes.push_back(trials.for_each_scored(add));
   return groups;
 }
 
@@ -159,7 +165,7 @@ Report scaling_report(const TrialOptions& trials, const std::vector<std::string>
   };
   std::vector<std::string> roles = detection_roles();
   std::erase(roles, "eccentricity");
-  return level_report(Trials(trials, {"scaling", "level"}, roles), "scaling", by, axes, fit_one);
+  return level_report(Trials(trials, {"scaling"}, roles), "scaling", by, axes, fit_one);
 }
 
 }  // namespace peri

@@ -230,10 +230,17 @@ MetricReport metric_report(const TrialOptions& trials, const MetricStudyOptions&
   MetricTables tables;
   for (const std::string& distortion : distortions) {
     std::vector<MetricCase> cases;
-    for (const auto& metric : rated.metrics) {
-      const MetricCase& one = cases.emplace_back(fit_case(rated, metric, distortion, options.fit));
+    try {
+      for (const auto& metric : rated.metrics)
+        cases.push_back(fit_case(rated, metric, distortion, options.fit));
+    } catch (const Error& error) {
+      if (distortion.empty()) throw;
+      report.notes.push_back(std::format("left out {}", error.what()));  // It has too few pairs.
+      continue;
+    }
+    for (const MetricCase& one : cases) {
       const std::string suffix = distortion.empty() ? "" : "-" + distortion;
-      report.calibrations[file_word(metric.blank.metric + suffix)] = one.calibration();
+      report.calibrations[file_word(one.calibration().metric + suffix)] = one.calibration();
       tables.add(one);
     }
     for (const auto& degrees : eccentricities) {

@@ -75,7 +75,7 @@ class DistanceRows {
     }
   }
 
-  const TableReader& table(const Trials& trials) const {
+  const TrialTable& table(const Trials& trials) const {
     return table_ ? *table_ : *trials.rows().front().table;
   }
 
@@ -174,9 +174,12 @@ RatedPairs read_rated_pairs(const TrialOptions& trials, const MetricStudyOptions
   const DistanceRows distance_rows(rows, options.distances);
   const std::vector<MetricColumns> metrics =
       find_metrics(distance_rows.table(rows), options.metric);
+  const auto scored_has = [&](const std::string& role) {
+    return distance_rows.table(rows).find_role(role).has_value();
+  };
   std::string group_role;
   for (const char* role : {"reference", "source", "fold"})
-    if (rows.has(role)) group_role = role;
+    if (rows.has(role) || scored_has(role)) group_role = role;
 
   RatedPairs rated{.metrics = std::vector<RatedPairs::Metric>(metrics.size())};
   std::vector<std::string> groups;
@@ -196,7 +199,8 @@ RatedPairs read_rated_pairs(const TrialOptions& trials, const MetricStudyOptions
     const Trial scored = distance_rows.find(trial);
     for (const MetricColumns& metric : metrics) distances.push_back(read_distances(scored, metric));
     const auto text = [&](const std::string& role) {
-      return !role.empty() && rows.has(role) ? trial.text(role) : "";
+      if (role.empty()) return role;
+      return rows.has(role) ? trial.text(role) : scored_has(role) ? scored.text(role) : "";
     };
     const std::vector names = {text("test"), text("distortion"), text(group_role)};
     const auto [place, fresh] =
@@ -210,15 +214,14 @@ RatedPairs read_rated_pairs(const TrialOptions& trials, const MetricStudyOptions
       rated.metrics[i].observations[place->second].count += count;
     }
   };
-  rated.notes.push_back(rows.for_each_answered(std::mem_fn(&Trial::correct), add));
+  rated.notes.push_back(rows.for_each_scored(add));
   assign_folds(rated, groups, group_role == "fold", options);
 
   if (group_role.empty())
     rated.notes.emplace_back("with no column source or reference, each pair is its own source");
   if (!options.ppd && !ppd)
     rated.notes.push_back(
-        std::format("with no --ppd, the display is taken as the paper's: {} "
-                    "pixels per degree",
+        std::format("with no --ppd, the display is taken as the paper's: {} pixels per degree",
                     Calibration().ppd));
   for (std::size_t i = 0; i < metrics.size(); ++i) {
     Calibration& blank = rated.metrics[i].blank = metrics[i].blank;

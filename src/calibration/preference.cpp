@@ -2,7 +2,6 @@
 #include <set>
 
 #include "calibration/report_parts.hpp"
-#include "calibration/row_filter.hpp"
 
 namespace peri {
 namespace {
@@ -12,16 +11,11 @@ using MethodPair = std::pair<std::string, std::string>;
 /// How often the left method won.
 std::optional<Count> left_wins(const Trial& trial) {
   if (!trial.table->named("response") && trial.has("n_left")) return trial.counts("n_left");
-  if (trial.missing("response") || trial.missing("left_method")) return {};
-  const auto among = [&](std::initializer_list<std::string> words) {
-    return std::ranges::any_of(words, [&](const std::string& word) {
-      return cell_equals(*trial.table, trial.row, trial.table->role_column("response"), word);
-    });
-  };
+  if (!trial.responded() || trial.missing("left_method")) return {};
   // The methods' names come first, in case one is called "left".
-  if (among({trial.text("left_method")})) return Count{1, 1};
-  if (among({trial.text("right_method"), "right", "ArrowRight"})) return Count{0, 1};
-  if (among({"left", "ArrowLeft"})) return Count{1, 1};
+  if (trial.responded(trial.text("left_method"))) return Count{1, 1};
+  if (trial.responded(trial.text("right_method")) || trial.responded("right")) return Count{0, 1};
+  if (trial.responded("left")) return Count{1, 1};
   throw trial.error("response", "must be left, right, or one of the row's two methods");
 }
 

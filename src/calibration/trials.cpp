@@ -1,6 +1,7 @@
 #include "peri/calibration/trials.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -9,19 +10,28 @@
 namespace peri {
 namespace {
 
-/// Whether a column, by its folded name, usually has this role.
-bool usually_plays(const std::string& role, const std::string& name) {
-  if (role == "correct") return name.ends_with(".corr");
-  if (role == "response") return name.ends_with(".keys");
-  if (role == "eccentricity") return name.starts_with(role) || name == "ecc";
-  return (role == "scaling" && name == "level") || (role == "image_class" && name == "class");
+/// The other name that a role's column often has. PsychoPy's Builder reserves "level".
+std::string alias_of(const std::string& role) {
+  if (role == "level") return "stimulus_level";
+  if (role == "scaling") return "level";
+  if (role == "eccentricity") return "eccentricity_deg";
+  return role == "image_class" ? "class" : role;
 }
 
-std::vector<std::string> header_names(std::vector<std::string> roles,
+/// Whether a column, by its folded name, is one that PsychoPy writes for this role.
+bool psychopy_column(const std::string& role, const std::string& name) {
+  return (role == "correct" && name.ends_with(".corr")) ||
+         (role == "response" && name.ends_with(".keys"));
+}
+
+std::vector<std::string> header_names(const std::vector<std::string>& roles,
                                       const TrialTable::Names& names) {
-  for (std::string& role : roles)
-    if (names.contains(role)) role = names.at(role);
-  return roles;
+  std::vector<std::string> expected;
+  for (const std::string& role : roles) {
+    expected.push_back(names.contains(role) ? names.at(role) : role);
+    if (!names.contains(role) && alias_of(role) != role) expected.push_back(alias_of(role));
+  }
+  return expected;
 }
 
 TrialTable::Names parse_names(const std::vector<std::string>& pairs,
@@ -58,23 +68,55 @@ bool is_correct(const Trial& trial) {
   throw trial.error("correct", "must be 1 or 0, or true or false");
 }
 
+/// PsychoPy and jsPsych score a trial without a response as wrong.
+bool timed_out(const Trial& trial) {
+  const std::string name = trial.table->columns()[trial.table->role_column("correct")];
+  const auto keys = trial.table->find(
+      name.ends_with(".corr") ? name.substr(0, name.rfind('.')) + ".keys" : "response");
+  return keys && trial.table->missing(trial.row, *keys);
+}
+
+/// The last of a list such as "['e', 'space']", and jsPsych's "ArrowLeft" as "left".
+std::string_view last_key(std::string_view keys) {
+  if (keys.starts_with('[') && keys.ends_with(']')) {
+    keys.remove_suffix(keys.size() - 1 - keys.find_last_not_of("]'\" "));
+    keys.remove_prefix(keys.find_last_of("['\", ") + 1);
+  }
+  constexpr std::array kArrows = {"arrowleft", "arrowright", "arrowup", "arrowdown"};
+  if (std::ranges::count(kArrows, fold_name(keys)) > 0) keys.remove_prefix(5);
+  return keys;
+}
+
 }  // namespace
 
 TrialTable::TrialTable(const std::filesystem::path& path, const std::vector<std::string>& key_roles,
                        Names names)
     : TableReader(path, header_names(key_roles, names)), names_(std::move(names)) {
   for (const auto& [role, name] : names_) found_[role] = column(name);
+  for (const std::string& name : header_names(key_roles, names_))
+    if (!key_column_) key_column_ = find(name);
+}
+
+bool TrialTable::filled_in_trials(std::size_t column) const {
+  for (std::size_t row = 0; row < rows(); ++row)
+    if (!text(row, column).empty() && !missing(row, key_column_.value_or(column))) return true;
+  return false;
 }
 
 std::optional<std::size_t> TrialTable::find_role(const std::string& role) const {
   if (const auto known = found_.find(role); known != found_.end()) return known->second;
-  if (const auto same = find(role)) return found_[role] = same;
+  for (const std::string& name : {role, alias_of(role)})
+    if (const auto same = find(name)) return found_[role] = same;
   std::optional<std::size_t> usual;
   for (std::size_t i = 0; i < columns().size(); ++i) {
-    if (!usually_plays(role, fold_name(columns()[i]))) continue;
+    // An instruction screen has keys too, and a column may stand again under its loop's name.
+    const std::string& name = columns()[i];
+    if (!psychopy_column(role, fold_name(name)) || !filled_in_trials(i) ||
+        find(name.substr(name.find('.') + 1)))
+      continue;
     if (usual)
       throw Error(std::format(R"({} has both "{}" and "{}"; choose with --column {}=NAME)",
-                              path().string(), columns()[*usual], columns()[i], role));
+                              path().string(), columns()[*usual], name, role));
     usual = i;
   }
   return found_[role] = usual;
@@ -113,14 +155,25 @@ std::optional<Count> Trial::counts(const std::string& hits_role) const {
 std::optional<Count> Trial::correct() const {
   const bool compare = table->named("response") || table->named("answer");
   if (!compare && !table->named("correct") && has("n_correct")) return counts("n_correct");
-  if (!compare && has("correct"))
-    return missing("correct") ? std::nullopt : std::optional(Count{is_correct(*this) ? 1 : 0, 1});
+  if (!compare && has("correct")) {
+    if (missing("correct")) return {};
+    if (is_correct(*this)) return Count{1, 1};
+    return timed_out(*this) ? std::nullopt : std::optional(Count{0, 1});
+  }
   if (!compare && !(has("response") && has("answer")))
     throw Error(table->path().string() +
                 " needs the column correct, or n_correct and n_total, or response and answer; "
                 "name yours with --column ROLE=NAME");
-  if (missing("response") || missing("answer")) return {};
-  return Count{cell_equals(*table, row, table->role_column("response"), text("answer")) ? 1 : 0, 1};
+  if (!responded() || missing("answer")) return {};
+  return Count{responded(text("answer")) ? 1 : 0, 1};
+}
+
+bool Trial::responded() const { return !missing("response") && text("response") != "[]"; }
+
+bool Trial::responded(const std::string& key) const {
+  const std::size_t column = table->role_column("response");
+  return cell_equals(*table, row, column, key) ||
+         fold_name(last_key(table->text(row, column))) == fold_name(last_key(key));
 }
 
 Trials::Trials(const TrialOptions& options, const std::vector<std::string>& key_roles,
@@ -147,7 +200,8 @@ Trials::Trials(const TrialOptions& options, const std::vector<std::string>& key_
       if (i == filters.size()) rows_.push_back({&table, row});
     }
   }
-  if (rows_.empty()) throw Error("no row passes --where");
+  if (rows_.empty())
+    throw Error(std::format("no row of {} passes --where", options.tables.front()));
   const auto has_own = [](const TrialTable& table) { return table.find_role("eccentricity"); };
   if (options.eccentricity && std::ranges::count(tables_, std::nullopt, has_own) == 0)
     throw OptionError("eccentricity", "has no effect, since the table has that column");
@@ -164,7 +218,16 @@ std::optional<double> Trials::eccentricity_deg(const Trial& trial) const {
   return trial.number("eccentricity", 0, 180);
 }
 
-std::string Trials::account(std::int64_t trials, std::size_t used) const {
+std::string Trials::for_each_answered(const CountOf& count_of, const Use& use) const {
+  std::int64_t trials = 0;
+  std::size_t used = 0;
+  for (const Trial& trial : rows_) {
+    const std::optional<Count> count = count_of(trial);
+    if (!count) continue;
+    use(trial, *count);
+    trials += count->trials;
+    ++used;
+  }
   if (used == 0) throw Error(tables_.front().path().string() + " holds no answered trial");
   std::size_t total = 0;
   for (const TrialTable& table : tables_) total += table.rows();
@@ -172,6 +235,18 @@ std::string Trials::account(std::int64_t trials, std::size_t used) const {
   if (total > rows_.size()) sentence += std::format("; --where left out {}", total - rows_.size());
   if (rows_.size() > used)
     sentence += std::format("; left out {} without an answer", rows_.size() - used);
+  return sentence;
+}
+
+std::string Trials::for_each_scored(const Use& use) const {
+  std::int64_t hits = 0;
+  std::string sentence = for_each_answered(&Trial::correct, [&](const Trial& trial, Count count) {
+    use(trial, count);
+    hits += count.hits;
+  });
+  if (hits == 0)
+    throw Error(tables_.front().path().string() +
+                " holds no correct trial; do its responses and answers name the same keys?");
   return sentence;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -34,7 +35,10 @@ class TrialTable : public TableReader {
   bool named(const std::string& role) const { return names_.contains(role); }
 
  private:
+  bool filled_in_trials(std::size_t column) const;
+
   Names names_;
+  std::optional<std::size_t> key_column_;  ///< A row without a value here is no trial.
   mutable std::map<std::string, std::optional<std::size_t>> found_;
 };
 
@@ -54,6 +58,9 @@ struct Trial {
   /// From "n_correct", or "correct", or whether "response" equals "answer". Empty if the row holds
   /// no answered trial.
   std::optional<Count> correct() const;
+  bool responded() const;
+  /// Of several keys the last counts, and "ArrowLeft" is "left".
+  bool responded(const std::string& key) const;
 };
 
 /// The rows of some tables that pass the filters.
@@ -70,25 +77,15 @@ class Trials {
   /// From the row or else the options. Empty if no table has it.
   std::optional<double> eccentricity_deg(const Trial& trial) const;
 
-  /// Calls `use(trial, count)` for each row of which `count_of` gives a count. Returns a sentence
-  /// on what was used and left out. Throws if nothing was used.
-  template <class CountOf, class Use>
-  std::string for_each_answered(const CountOf& count_of, const Use& use) const {
-    std::int64_t trials = 0;
-    std::size_t used = 0;
-    for (const Trial& trial : rows_) {
-      const std::optional<Count> count = count_of(trial);
-      if (!count) continue;
-      use(trial, *count);
-      trials += count->trials;
-      ++used;
-    }
-    return account(trials, used);
-  }
+  using CountOf = std::function<std::optional<Count>(const Trial&)>;
+  using Use = std::function<void(const Trial&, Count)>;
+  /// Calls `use` for each row of which `count_of` gives a count. Returns a sentence on what was
+  /// used and left out. Throws if nothing was used.
+  std::string for_each_answered(const CountOf& count_of, const Use& use) const;
+  /// The same with Trial::correct. Throws if no trial was correct, too.
+  std::string for_each_scored(const Use& use) const;
 
  private:
-  std::string account(std::int64_t trials, std::size_t used) const;
-
   std::deque<TrialTable> tables_;
   std::vector<Trial> rows_;
   std::optional<double> eccentricity_deg_;

@@ -1,0 +1,110 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "peri/core/table.hpp"
+#include "peri/field/field.hpp"
+#include "peri/jobs/runner.hpp"
+#include "peri/metamer/mongrel.hpp"
+#include "peri/sampling/sampler.hpp"
+#include "peri/texture/texture.hpp"
+
+namespace peri {
+
+inline constexpr std::size_t kMaxTrialsInList = 1'000'000;
+
+/// One photograph's part in an experiment.
+struct StimulusSource {
+  /// Of its images, such as "tower.png". Each lies in the folder of its version.
+  std::string file;
+  std::string image_class;
+
+  std::string path(const std::string& version) const { return version + "/" + file; }
+};
+
+/// One way to show a photograph, such as blurred by a certain sigma.
+struct StimulusVersion {
+  std::string name;
+  std::function<Output(const Image& reference)> make;
+};
+
+/// The same trial in each of the arrangements that are to be balanced, such as left and right.
+using Arrangements = std::vector<std::vector<Table::Cell>>;
+
+/// What an experiment shows, and what it asks.
+struct Experiment {
+  static constexpr const char* kReference = "reference";  ///< The undistorted version's name.
+
+  std::function<Image(const Image& photo)> reference;
+  std::vector<StimulusVersion> versions;
+  std::vector<std::string> columns;  ///< Of the trials. None is a name that PsychoPy reserves.
+  std::function<std::vector<Arrangements>(const StimulusSource&)> trials;
+};
+
+/// Which of two patches is the original? (Surace et al., section 3.2)
+struct DetectionOptions {
+  std::vector<double> guide_percent;  ///< The levels of guided synthesis.
+  std::vector<double> blur;           ///< Sigmas in pixels.
+  std::vector<double> eccentricity = {8, 14, 20};
+  int crop_size = 256;
+  Viewing viewing;         ///< Patches are shown pixel for pixel, and the gaze is at the centre.
+  TextureOptions texture;  ///< Its seed decides the crops too.
+  void validate() const;   ///< Throws OptionError naming the first bad field.
+};
+
+/// From the centre of the screen to a point at this eccentricity, in the display's pixels.
+double offset_px(const Viewing& viewing, double eccentricity_deg);
+
+/// `vgg` is needed only for guided synthesis.
+Experiment detection_experiment(const DetectionOptions& options, const std::optional<Vgg>& vgg);
+
+/// A way to rebuild an image from its samples.
+struct RebuildMethod {
+  std::string label;
+  std::string baseline;                       ///< "linear" or "blur", if it has no models.
+  std::vector<std::filesystem::path> models;  ///< One, or the near and the far one.
+
+  /// "linear", "blur", "MODEL" or "NEAR+FAR", with or without "LABEL=" before it.
+  static RebuildMethod parse(const std::string& text);
+  StimulusVersion version(const Sampler& sampler, const Device& device = {}) const;
+};
+
+/// Which of two methods' results is more like the original? (Their section 5.3)
+Experiment preference_experiment(std::vector<StimulusVersion> methods);
+
+/// Is the third image the first or the second? (Freeman and Simoncelli, 2011)
+struct AbxOptions {
+  std::vector<double> scaling;
+  int seeds = 3;                  ///< Mongrels of each photograph at each scaling.
+  int crop_size = 512;            ///< The photograph's central square is resized to this side.
+  bool against_original = false;  ///< Pair each mongrel with the original, not with the others.
+  MongrelOptions mongrel;         ///< Its seed is the first.
+  void validate() const;
+};
+
+Experiment abx_experiment(const AbxOptions& options, const Device& device = {});
+
+/// Sends each version of each input to its own folder in `jobs.output`, and returns the sources of
+/// all shards. A source's class is the name of its photograph's folder.
+std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, JobOptions& jobs);
+/// The reference, with the other versions as the extras that `plan_stimuli` names.
+Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {});
+
+struct TrialListOptions {
+  int repetitions = 1;
+  std::uint64_t seed = 0;
+  void validate() const;
+};
+
+/// One block for each repetition, which holds every trial once in a shuffled order. A trial's
+/// arrangements take turns over blocks, sources and observers. The order of `sources` is ignored.
+Table trial_list(const Experiment& experiment, std::vector<StimulusSource> sources,
+                 const TrialListOptions& options, int observer = 0);
+
+/// Each version beside its reference, for `peri score --pairs`.
+Table stimulus_pairs(const Experiment& experiment, const std::vector<StimulusSource>& sources);
+
+}  // namespace peri

@@ -1,0 +1,173 @@
+#include "common/viewing_flags.hpp"
+#include "peri/core/error.hpp"
+#include "peri/core/files.hpp"
+#include "peri/study/stimuli.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using peri::ColorMode, peri::VisualModel;
+
+enum class Kind { kDetection, kPreference, kAbx };
+
+/// Binds the flags of the three experiments, and sets up the one that they ask for.
+class Designer : public peri::cli::Tool {
+ public:
+  Designer() : Tool("calibrate stimuli", "Make the images and the trial list of an experiment") {
+    add_job_options();
+    get_option("--output")->description("A folder")->type_name("DIR");
+    choice("--experiment", kind_,
+           {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
+           "What to ask")
+        ->required()
+        ->default_str("");
+    // These change only the lists, so they stay out of the images' records.
+    add_option("--repetitions", lists.repetitions, "Of each trial")->capture_default_str();
+    add_option("--observers", observers, "Lists, each in its own order")->capture_default_str();
+    option("--seed", lists.seed, "Decides the images and the order");
+    start_group("Detection and ABX");
+    option("--crop-size", crop_size_, "The stimuli's side; 256 or 512 pixels by default");
+    option("--iterations", iterations_, "Of each synthesis; as in synth or mongrel by default");
+    start_group("Detection");
+    list("--guide-percent", detection_.guide_percent, "P,...", "The levels of guided synthesis");
+    list("--blur", detection_.blur, "SIGMA,...", "The levels of blur");
+    list("--eccentricity", detection_.eccentricity, "DEG,...", "8, 14 and 20 by default");
+    option("--backbone", backbone_, "The VGG network")->type_name("vgg16|vgg19");
+    start_group("Preference");
+    list("--method", methods_, "[LABEL=]NAME,...", "linear, blur, a model, or NEAR+FAR models");
+    option("--near-rate", sampling_.near_rate, "Percent sampled in the near periphery");
+    option("--far-rate", sampling_.far_rate, "Percent sampled in the far periphery");
+    option("--fovea-deg", sampling_.regions.fovea_deg, "Eccentricity where the fovea ends");
+    option("--near-deg", sampling_.regions.near_deg, "Where the near periphery ends");
+    start_group("ABX");
+    list("--scaling", abx_.scaling, "S,...", "The windows' widths over their eccentricity");
+    option("--seeds", abx_.seeds, "Mongrels of each photograph at each scaling");
+    option("--against-original", abx_.against_original, "Pair each with the original");
+    option("--gray", gray_, "Show the luma alone");
+    choice("--model", abx_.mongrel.statistics.model,
+           {{"texture", VisualModel::kTexture},
+            {"energy", VisualModel::kEnergy},
+            {"luminance", VisualModel::kLuminance}},
+           "V2, V1, or mean luminance alone");
+    viewing_.emplace(*this);
+    add_device_options(device_);
+  }
+
+  peri::Experiment design() {
+    lists.validate();
+    peri::check_range("observers", observers, 1, 999);
+    const auto only = [&](bool applies, const std::vector<std::string>& flags) {
+      if (!applies) forbid(flags, "in this experiment");
+    };
+    only(kind_ == Kind::kDetection, {"--guide-percent", "--blur", "--eccentricity", "--backbone"});
+    only(kind_ == Kind::kPreference, {"--method", "--near-rate", "--far-rate", "--fovea-deg",
+                                      "--near-deg", "--gaze", "--native"});
+    only(kind_ == Kind::kAbx, {"--scaling", "--seeds", "--against-original", "--gray", "--model"});
+    only(kind_ != Kind::kPreference, {"--crop-size", "--iterations"});
+    only(kind_ != Kind::kAbx, {"--display", "--ppd"});
+    return kind_ == Kind::kDetection ? detection() : kind_ == Kind::kAbx ? abx() : preference();
+  }
+
+  peri::TrialListOptions lists;
+  int observers = 1;
+
+ private:
+  template <class T>
+  void list(const std::string& flag, std::vector<T>& values, const char* type, const char* help) {
+    option(flag, values, help)
+        ->type_name(type)
+        ->default_str("")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
+  peri::Experiment detection() {
+    const bool guided = !detection_.guide_percent.empty();
+    if (!guided) forbid({"--iterations", "--backbone"}, "without --guide-percent");
+    detection_.crop_size = crop_size_.value_or(detection_.crop_size);
+    detection_.viewing = viewing_.value().resolve();
+    detection_.texture = {.seed = lists.seed, .iterations = iterations_};
+    detection_.validate();
+    resolve_device(device_);
+    return peri::detection_experiment(
+        detection_, guided ? std::optional(load_vgg(backbone_, device_)) : std::nullopt);
+  }
+
+  peri::Experiment preference() {
+    sampling_.viewing = viewing_.value().resolve();
+    sampling_.seed = lists.seed;
+    const peri::Sampler sampler(sampling_);
+    resolve_device(device_);
+    std::vector<peri::StimulusVersion> versions;
+    for (const std::string& text : methods_) {
+      const auto method = peri::RebuildMethod::parse(text);
+      for (std::size_t i = 0; i < method.models.size(); ++i)
+        depend_on(method.label + (i > 0 ? " far" : ""), method.models[i]);
+      versions.push_back(method.version(sampler, device_));
+    }
+    return peri::preference_experiment(versions);
+  }
+
+  peri::Experiment abx() {
+    abx_.crop_size = crop_size_.value_or(abx_.crop_size);
+    abx_.mongrel.color = gray_ ? ColorMode::kGray : ColorMode::kJoint;
+    abx_.mongrel.seed = lists.seed;
+    abx_.mongrel.iterations = iterations_;
+    if (device_.precision == peri::Precision::kBfloat16)
+      throw peri::OptionError("precision", "must be float32 for pooled statistics", "bfloat16");
+    device_.precision = peri::Precision::kFloat32;
+    resolve_device(device_);
+    return peri::abx_experiment(abx_, device_);
+  }
+
+  Kind kind_ = Kind::kDetection;
+  std::optional<int> crop_size_;
+  std::optional<int> iterations_;
+  peri::DetectionOptions detection_;
+  std::string backbone_ = peri::kDefaultBackbone;
+  std::vector<std::string> methods_;
+  peri::SamplingOptions sampling_;
+  peri::AbxOptions abx_;
+  bool gray_ = false;
+  std::optional<peri::cli::ViewingFlags> viewing_;
+  peri::Device device_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Designer tool;
+  tool.footer("Example: peri calibrate stimuli --config configs/stimuli/abx.toml photos/ -o abx/");
+  return tool.run(argc, argv, [&] {
+    const peri::Experiment experiment = tool.design();
+    const fs::path folder = tool.jobs.output;
+    const auto sources = peri::plan_stimuli(experiment, tool.jobs);
+    const auto list_path = [&](int observer) {
+      return folder /
+             (tool.observers > 1 ? std::format("trials-{:03}.csv", observer + 1) : "trials.csv");
+    };
+    for (const std::string& input : tool.jobs.inputs)
+      if (input.starts_with('@')) tool.protect(input.substr(1));
+    for (int i = 0; i < tool.observers; ++i) tool.check_output(list_path(i));
+    tool.check_output(folder / "pairs.csv");
+    const std::size_t trials = peri::trial_list(experiment, sources, tool.lists).rows.size();
+
+    tool.for_each_image([&](const peri::Image& photo, const peri::Progress& progress) {
+      return peri::make_stimuli(experiment, photo, progress);
+    });
+    // A record is written last, so it shows that all of a photograph's images are there.
+    const auto waiting = std::ranges::count_if(sources, [&](const peri::StimulusSource& source) {
+      return !fs::exists(peri::Job{.output = tool.jobs.output / fs::path(source.file)}.record());
+    });
+    if (waiting > 0)
+      return peri::cli::log_info(std::format(
+          "wrote no trial list, since {} of {} photographs are not done", waiting, sources.size()));
+    for (int i = 0; i < tool.observers; ++i)
+      peri::write_atomically(list_path(i),
+                             peri::trial_list(experiment, sources, tool.lists, i).to_csv());
+    peri::write_atomically(folder / "pairs.csv",
+                           peri::stimulus_pairs(experiment, sources).to_csv());
+    peri::cli::log_info(std::format("wrote {} trials to {}{}", trials, list_path(0).string(),
+                                    tool.observers > 1 ? " and each later observer's list" : ""));
+  });
+}
