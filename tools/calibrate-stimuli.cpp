@@ -155,9 +155,8 @@ int main(int argc, char** argv) {
     tool.for_each_image([&](const peri::Image& photo, const peri::Progress& progress) {
       return peri::make_stimuli(experiment, photo, progress);
     });
-    // A record is written last, so it shows that all of a photograph's images are there.
     const auto waiting = std::ranges::count_if(sources, [&](const peri::StimulusSource& source) {
-      return !fs::exists(peri::Job{.output = tool.jobs.output / fs::path(source.file)}.record());
+      return !peri::has_stimuli(folder, experiment, source);
     });
     if (waiting > 0)
       return peri::cli::log_info(std::format(

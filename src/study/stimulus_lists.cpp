@@ -38,6 +38,13 @@ Output make_stimuli(const Experiment& experiment, const Image& photo, const Prog
   return output;
 }
 
+bool has_stimuli(const std::filesystem::path& folder, const Experiment& experiment,
+                 const StimulusSource& source) {
+  const auto is_there = [&](const std::string& name) { return exists(folder / source.path(name)); };
+  return is_there(Experiment::kReference) &&
+         std::ranges::all_of(experiment.versions, is_there, &StimulusVersion::name);
+}
+
 void TrialListOptions::validate() const { check_range("repetitions", repetitions, 1, 1000); }
 
 Table trial_list(const Experiment& experiment, std::vector<StimulusSource> sources,

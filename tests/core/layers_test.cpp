@@ -59,7 +59,7 @@ TEST(Layers, CoreToolsLoadNoLibTorch) {
     return scratch.run("ldd \"$(command -v " + tool + ")\"").out;
   };
   EXPECT_THAT(libraries("peri-train"), testing::HasSubstr("libtorch"));
-  for (const std::string tool : {"peri", "peri-sample", "peri-sheet"})
+  for (const std::string tool : {"peri", "peri-calibrate", "peri-sample", "peri-sheet"})
     EXPECT_THAT(libraries(tool),
                 testing::AllOf(testing::HasSubstr("libc.so"),
                                testing::Not(testing::ContainsRegex("libtorch|libc10"))));

@@ -92,6 +92,9 @@ Experiment abx_experiment(const AbxOptions& options, const Device& device = {});
 std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, JobOptions& jobs);
 /// The reference, with the other versions as the extras that `plan_stimuli` names.
 Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {});
+/// Whether all of a source's images are in the folder.
+bool has_stimuli(const std::filesystem::path& folder, const Experiment& experiment,
+                 const StimulusSource& source);
 
 struct TrialListOptions {
   int repetitions = 1;
