@@ -202,8 +202,8 @@ Trials::Trials(const TrialOptions& options, const std::vector<std::string>& key_
   }
   if (rows_.empty())
     throw Error(std::format("no row of {} passes --where", options.tables.front()));
-  const auto has_own = [](const TrialTable& table) { return table.find_role("eccentricity"); };
-  if (options.eccentricity && std::ranges::count(tables_, std::nullopt, has_own) == 0)
+  const auto lacks = [](const TrialTable& table) { return !table.find_role("eccentricity"); };
+  if (options.eccentricity && std::ranges::none_of(tables_, lacks))
     throw OptionError("eccentricity", "has no effect, since the table has that column");
 }
 
