@@ -83,7 +83,7 @@ int main(int argc, char** argv) {
     std::vector<peri::Contender> contenders;
     contenders.reserve(models.size());
     for (const std::string& model : models) contenders.push_back(contender(tool, model, device));
-    peri::Comparison comparison(std::move(contenders), scoring.scorer(device), options);
+    peri::MethodComparison comparison(std::move(contenders), scoring.scorer(device), options);
     peri::ComparisonFolder folder(output, comparison);
     for (const auto& file : folder.files()) tool.check_output(file);
     std::filesystem::create_directories(output);

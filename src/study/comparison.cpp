@@ -31,7 +31,7 @@ Method method_for(Method method, const SamplingOptions& sampling) {
   return method;
 }
 
-Image central_square(const Image& image, int side) {
+Image middle_of(const Image& image, int side) {
   const int left = (image.width() - side) / 2, top = (image.height() - side) / 2;
   return image.crop(Box{left, top, left + side, top + side}.within(Box::of(image.size())));
 }
@@ -81,7 +81,7 @@ std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, Cl
   return photos;
 }
 
-Comparison::Comparison(std::vector<Contender> contenders, Scorer scorer, ComparisonOptions options)
+MethodComparison::MethodComparison(std::vector<Contender> contenders, Scorer scorer, ComparisonOptions options)
     : contenders_(std::move(contenders)), scorer_(std::move(scorer)), options_(std::move(options)) {
   options_.validate();
   for (const Contender& contender : contenders_)
@@ -97,7 +97,7 @@ Comparison::Comparison(std::vector<Contender> contenders, Scorer scorer, Compari
   measures_.insert(measures_.end(), {"finest_band", "second_band", "checker"});
 }
 
-std::vector<double> Comparison::measure(const Image& original, const Image& rebuilt) const {
+std::vector<double> MethodComparison::measure(const Image& original, const Image& rebuilt) const {
   ScoreOptions scoring{options_.sampling.viewing};
   if (options_.sweep == Sweep::kRate) scoring.eccentricity_deg = options_.eccentricity_deg;
   std::vector<double> figures;
@@ -110,9 +110,9 @@ std::vector<double> Comparison::measure(const Image& original, const Image& rebu
   return figures;
 }
 
-void Comparison::add(const ClassedPhoto& photo, const Image& image, const Viewer& viewer,
+void MethodComparison::add(const ClassedPhoto& photo, const Image& image, const Viewer& viewer,
                      const Progress& progress) {
-  const Image original = options_.center ? central_square(image, *options_.center) : image;
+  const Image original = options_.center ? middle_of(image, *options_.center) : image;
   if (viewer) viewer(-1, -1, original);
   Result result{photo};
   for (int v = 0; v < std::ssize(values_); ++v) {
@@ -130,9 +130,9 @@ void Comparison::add(const ClassedPhoto& photo, const Image& image, const Viewer
   results_.push_back(std::move(result));
 }
 
-std::string Comparison::swept() const { return options_.sweep == Sweep::kRate ? "rate" : "radius"; }
+std::string MethodComparison::swept() const { return options_.sweep == Sweep::kRate ? "rate" : "radius"; }
 
-std::vector<std::string> Comparison::classes() const {
+std::vector<std::string> MethodComparison::classes() const {
   std::set<std::string> found;
   for (const Result& result : results_) found.insert(result.photo.image_class);
   std::vector<std::string> classes = {kAll};
@@ -140,7 +140,7 @@ std::vector<std::string> Comparison::classes() const {
   return classes;
 }
 
-double Comparison::mean(const std::string& image_class, int contender, int value,
+double MethodComparison::mean(const std::string& image_class, int contender, int value,
                         int measure) const {
   double sum = 0, count = 0;
   for (const auto& [photo, figures] : results_)
@@ -149,7 +149,7 @@ double Comparison::mean(const std::string& image_class, int contender, int value
   return sum / count;
 }
 
-Table Comparison::scores() const {
+Table MethodComparison::scores() const {
   Table table{{"image", "class", swept(), "method"}};
   table.columns.insert(table.columns.end(), measures_.begin(), measures_.end());
   for (const auto& [photo, figures] : results_) {
@@ -163,7 +163,7 @@ Table Comparison::scores() const {
   return table;
 }
 
-Table Comparison::summary() const {
+Table MethodComparison::summary() const {
   Table table{{"class", swept(), "method"}};
   table.columns.insert(table.columns.end(), measures_.begin(), measures_.end());
   for (const std::string& image_class : classes()) {
@@ -178,7 +178,7 @@ Table Comparison::summary() const {
   return table;
 }
 
-Table Comparison::lowest_rates(double level) const {
+Table MethodComparison::lowest_rates(double level) const {
   Table table{{"class", "metric", "method", "detection", "lowest_rate", "note"}};
   if (options_.sweep != Sweep::kRate) return table;
   const auto lowest = [&](const auto& detection) -> std::pair<Table::Cell, Table::Cell> {

@@ -28,7 +28,7 @@ Box strip_of(Size size, Point gaze) {
   return {left, top, left + kept.width, top + kept.height};
 }
 
-Figure figure_of(const Comparison& comparison, int measure) {
+Figure figure_of(const MethodComparison& comparison, int measure) {
   const bool rates = comparison.options().sweep == Sweep::kRate;
   std::vector<std::string> classes = comparison.classes();
   if (classes.size() > kMostPlottedClasses) classes.resize(1);
@@ -60,7 +60,7 @@ std::string page_with(const Json& data) {
 
 }  // namespace
 
-ComparisonFolder::ComparisonFolder(std::filesystem::path folder, const Comparison& comparison)
+ComparisonFolder::ComparisonFolder(std::filesystem::path folder, const MethodComparison& comparison)
     : folder_(std::move(folder)), comparison_(comparison) {}
 
 std::filesystem::path ComparisonFolder::pictures(const std::filesystem::path& folder) {
@@ -77,7 +77,7 @@ std::vector<std::filesystem::path> ComparisonFolder::files() const {
   return files;
 }
 
-Comparison::Viewer ComparisonFolder::viewer(const ClassedPhoto& photo) {
+MethodComparison::Viewer ComparisonFolder::viewer(const ClassedPhoto& photo) {
   return [this, photo](int contender, int value, const Image& image) {
     const Box box = strip_of(
         image.size(), comparison_.options().sampling.viewing.gaze.value_or(image.size().center()));

@@ -48,12 +48,12 @@ std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, Cl
                                       const std::filesystem::path& ignored = {});
 
 /// Scores every contender at every value of a sweep, on the same samples of each photograph.
-class Comparison {
+class MethodComparison {
  public:
   /// Stands for every class together.
   static constexpr const char* kAll = "all";
 
-  Comparison(std::vector<Contender> contenders, Scorer scorer, ComparisonOptions options);
+  MethodComparison(std::vector<Contender> contenders, Scorer scorer, ComparisonOptions options);
 
   /// Receives the original, with both indices -1, and then each reconstruction.
   using Viewer = std::function<void(int contender, int value, const Image& image)>;

@@ -8,7 +8,7 @@ namespace peri {
 /// network and shows them with linked close-ups.
 class ComparisonFolder {
  public:
-  ComparisonFolder(std::filesystem::path folder, const Comparison& comparison);
+  ComparisonFolder(std::filesystem::path folder, const MethodComparison& comparison);
 
   /// Holds the page's images, and nothing of the user's.
   static std::filesystem::path pictures(const std::filesystem::path& folder);
@@ -17,14 +17,14 @@ class ComparisonFolder {
 
   /// Saves a photograph's images and their two finest Laplacian bands for the page. Of a large one
   /// it keeps a strip that runs from the gaze to the right.
-  Comparison::Viewer viewer(const ClassedPhoto& photo);
+  MethodComparison::Viewer viewer(const ClassedPhoto& photo);
 
-  /// `level` is for Comparison::lowest_rates.
+  /// `level` is for MethodComparison::lowest_rates.
   void write(double level, const Json& provenance) const;
 
  private:
   std::filesystem::path folder_;
-  const Comparison& comparison_;
+  const MethodComparison& comparison_;
   Json shown_ = Json::array();  ///< The photographs whose pictures are all saved.
 };
 
