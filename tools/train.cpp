@@ -38,6 +38,7 @@ void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
   tool.option("--max-rate", examples.max_rate, "Greatest percentage");
   tool.option("--min-zoom", examples.min_zoom, "Least enlargement of a photograph");
   tool.option("--max-zoom", examples.max_zoom, "Greatest enlargement");
+  tool.option("--unzoomed", examples.unzoomed, "Share of crops that keep their own pixels");
   tool.option("--irregular", examples.irregular, "Share of masks that are not even blue noise");
   tool.option("--augment", examples.augment, "Mirror, transpose and recolour crops");
   tool.option("--val-rates", val_rates, "Percentages to validate at")->delimiter(',');
@@ -48,6 +49,7 @@ void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
   tool.option("--laplacian-peak", loss.laplacian_peak, "Its main level: 0 for H, 3 for M");
   tool.option("--l1-weight", loss.l1_weight, "Of the mean absolute error");
   tool.option("--lpips-weight", loss.lpips_weight, "Of LPIPS");
+  tool.option("--lpips-layers", loss.lpips_layers, "Of its five, how many to learn from");
   tool.option("--band-weight", loss.band_weight, "Of the error in the bands' local amplitudes");
   tool.option("--spectrum-weight", loss.spectrum_weight, "Of the error in their local spectra");
   tool.option("--dot-weight", loss.dot_weight, "Of the penalty on dots at the samples");
@@ -112,6 +114,7 @@ int main(int argc, char** argv) {
                 paper ? "with --generator paper" : "with --generator compact");
     if (options.loss.laplacian_weight == 0)
       tool.forbid({"--laplacian-peak"}, "without --laplacian-weight");
+    if (options.loss.lpips_weight == 0) tool.forbid({"--lpips-layers"}, "without --lpips-weight");
     if (options.loss.adversarial_weight == 0)
       tool.forbid({"--synth-data", "--synthesized-share", "--critic-steps", "--penalty-weight", "--critic-learning-rate"}, "without --adversarial-weight");
     if (synth_data && !tool.given("--synthesized-share")) options.critic.synthesized_share = 1;

@@ -8,6 +8,7 @@
 #include <ATen/ops/tensor.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "peri/core/error.hpp"
 #include "peri/core/parallel.hpp"
@@ -39,10 +40,10 @@ float direction_distance(const float* a, const float* b, const float* weights, i
 
 }  // namespace
 
-Lpips::Lpips(Vgg vgg) : vgg_(std::move(vgg)) {
+Lpips::Lpips(Vgg vgg, int terms) : vgg_(std::move(vgg)) {
   if (vgg_.backbone().lpips.empty())
     throw OptionError("backbone", "must be vgg16 for LPIPS", vgg_.backbone().name);
-  for (const auto& [name, weights] : vgg_.backbone().lpips) {
+  for (const auto& [name, weights] : vgg_.backbone().lpips | std::views::take(terms)) {
     const int layer = vgg_.network().index_of(name);
     weights_.resize(std::max(depth(), layer + 1));
     weights_[layer] = at::tensor(weights).view({1, -1, 1, 1}).to(vgg_.network().device());

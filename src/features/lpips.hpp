@@ -6,8 +6,9 @@ namespace peri {
 /// Zhang et al.'s (2018) learned perceptual distance, version 0.1.
 class Lpips {
  public:
-  /// Throws Error for a backbone that LPIPS was not learned on.
-  explicit Lpips(Vgg vgg);
+  /// Throws Error for a backbone that LPIPS was not learned on. With fewer than its five `terms`,
+  /// the deepest are left out.
+  explicit Lpips(Vgg vgg, int terms = 5);
 
   /// How many layers it needs.
   int depth() const { return static_cast<int>(weights_.size()); }

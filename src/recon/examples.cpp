@@ -20,7 +20,8 @@ double log_uniform(Rng& rng, double low, double high) {
 }
 
 Image random_crop(const Photo& photo, const ExampleOptions& options, Rng& rng) {
-  const double zoom = log_uniform(rng, options.min_zoom, options.max_zoom);
+  double zoom = log_uniform(rng, options.min_zoom, options.max_zoom);
+  if (options.unzoomed > 0 && rng.uniform() < options.unzoomed) zoom = 1;
   const int side = std::min(
       {static_cast<int>(std::lround(options.crop / zoom)), photo.size.width, photo.size.height});
   return resize(photo.crop(random_square(photo.size, side, rng)), {options.crop, options.crop});

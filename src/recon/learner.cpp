@@ -27,16 +27,15 @@ at::Tensor to_signed(const at::Tensor& images) { return 2 * images - 1; }
 
 }  // namespace
 
-Learner::Learner(const TrainOptions& options, const c10::TensorOptions& tensors, Examples& examples,
-                 const std::optional<Lpips>& lpips)
+Learner::Learner(const TrainOptions& options, const c10::TensorOptions& tensors, Examples& examples)
     : options_(options),
       tensors_(tensors),
       examples_(examples),
-      lpips_(lpips),
       generator_(options.optimizer,
                  to_parameters(options.init ? options.init->weights
                                             : Model::untrained(options.architecture, options.seed).weights,
                                tensors.device())) {
+  if (options.vgg) lpips_.emplace(*options.vgg, options.loss.lpips_layers);
   if (options.loss.adversarial_weight == 0) return;
   critic_.emplace(
       OptimizerOptions{.kind = OptimizerKind::kAdam,

@@ -12,8 +12,7 @@ namespace peri {
 class Learner {
  public:
   /// `lpips` is needed if the loss has that term.
-  Learner(const TrainOptions& options, const c10::TensorOptions& tensors, Examples& examples,
-          const std::optional<Lpips>& lpips);
+  Learner(const TrainOptions& options, const c10::TensorOptions& tensors, Examples& examples);
 
   /// Trains the critic, then the generator. Returns "loss" and each of its terms, unweighted, and
   /// the critic's "wasserstein" and "penalty".
@@ -30,7 +29,7 @@ class Learner {
   const TrainOptions& options_;
   c10::TensorOptions tensors_;
   Examples& examples_;
-  const std::optional<Lpips>& lpips_;
+  std::optional<Lpips> lpips_;
   Optimizer generator_;
   std::optional<Optimizer> critic_;
   int next_step_ = -1;

@@ -107,7 +107,8 @@ Tensor band_loss(const Tensors& bands, const Tensors& target) {
   Tensor sum = bands[0].new_zeros({bands[0].size(0)});
   for (int i = 0; i < std::ssize(bands); ++i) {
     const auto amplitude = [&](const Tensor& band) { return square_rms(squares_of(band, i)); };
-    sum = sum + (amplitude(bands[i]) - amplitude(target[i])).abs().mean({1, 2, 3});
+    const Tensor excess = amplitude(bands[i]) - amplitude(target[i]);
+    sum = sum + excess.abs().sub(excess, 0.25).mean({1, 2, 3});
   }
   return sum;
 }

@@ -6,6 +6,7 @@
 #include "peri/image/io.hpp"
 #include "peri/plot/chart.hpp"
 #include "peri/plot/sheet.hpp"
+#include "peri/recon/train.hpp"
 
 namespace peri {
 
@@ -26,8 +27,9 @@ void check_replaceable(const fs::path& file, std::string_view beginning) {
 void migrate_from_version_1(Json& description) {
   description["best_lpips"] = RunState().best_lpips;
   for (const char* key :
-       {"l1-weight", "lpips-weight", "band-weight", "spectrum-weight", "adversarial-weight"})
+       {"unzoomed", "l1-weight", "lpips-weight", "band-weight", "spectrum-weight", "adversarial-weight"})
     description["recipe"][key] = 0;
+  description["recipe"]["lpips-layers"] = LossOptions().lpips_layers;
 }
 
 /// A chart for each of the loss, the critic's distance and the validation that the log holds.

@@ -14,6 +14,7 @@ void ExampleOptions::validate() const {
   check_range("max_rate", max_rate, min_rate, 100);
   check_range("min_zoom", min_zoom, 0.1, 8);
   check_range("max_zoom", max_zoom, min_zoom, 8);
+  check_range("unzoomed", unzoomed, 0, 1);
   check_range("irregular", irregular, 0, 1);
 }
 
@@ -24,6 +25,7 @@ void LossOptions::validate() const {
   check_range("dot_weight", dot_weight, 0, 1e6);
   check_range("l1_weight", l1_weight, 0, 1e6);
   check_range("lpips_weight", lpips_weight, 0, 1e6);
+  check_range("lpips_layers", lpips_layers, 1, 5);
   check_range("band_weight", band_weight, 0, 1e6);
   check_range("spectrum_weight", spectrum_weight, 0, 1e6);
   check_range("adversarial_weight", adversarial_weight, 0, 1e6);
@@ -88,7 +90,8 @@ Json recipe_of(const TrainOptions& options) {
                  {"max-rate", examples.max_rate},
                  {"min-zoom", examples.min_zoom},
                  {"max-zoom", examples.max_zoom},
-                 {"irregular", examples.irregular},
+                 {"unzoomed", examples.unzoomed},
+{"irregular", examples.irregular},
                  {"augment", examples.augment},
                  {"l2-weight", loss.l2_weight},
                  {"laplacian-weight", loss.laplacian_weight},
@@ -97,7 +100,8 @@ Json recipe_of(const TrainOptions& options) {
                  {"balance", loss.balance},
                  {"l1-weight", loss.l1_weight},
                  {"lpips-weight", loss.lpips_weight},
-                 {"band-weight", loss.band_weight},
+                 {"lpips-layers", loss.lpips_layers},
+{"band-weight", loss.band_weight},
                  {"spectrum-weight", loss.spectrum_weight},
                  {"adversarial-weight", loss.adversarial_weight},
                  {"optimizer", optimizer.kind == OptimizerKind::kAdam ? "adam" : "muon"},

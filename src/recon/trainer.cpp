@@ -20,9 +20,14 @@ PhotoSplit check_and_split(const TrainOptions& options) {
   return split_photos(options);
 }
 
-std::optional<Lpips> lpips_for(const TrainOptions& options, const Device& device) {
-  if (options.loss.lpips_weight == 0) return {};
-  return Lpips(options.vgg ? *options.vgg : Vgg::load(kDefaultBackbone, device));
+/// With a VGG network if the loss needs one, and otherwise without.
+TrainOptions with_vgg(TrainOptions options, const Device& device) {
+  if (options.loss.lpips_weight == 0) {
+    options.vgg.reset();
+  } else if (!options.vgg) {
+    options.vgg = Vgg::load(kDefaultBackbone, device);
+  }
+  return options;
 }
 
 }  // namespace
@@ -31,15 +36,15 @@ class Trainer::Run {
  public:
   Run(const TrainOptions& options, const PhotoSplit& split, const std::filesystem::path& folder,
       const Device& device, TrainListener listener)
-      : options_(options),
+      : options_(with_vgg(options, device)),
         listener_(std::move(listener)),
         tensors_(tensor_options(device)),
         examples_(options, split),
         photos_(std::ssize(split.training)),
-        lpips_(lpips_for(options, device)),
         folder_(folder),
         state_{recipe_of(options), examples_.fingerprint()},
-        learner_(options_, tensors_, examples_, lpips_) {
+        learner_(options_, tensors_, examples_) {
+    if (options_.vgg) lpips_.emplace(*options_.vgg);
     at::globalContext().setDeterministicCuDNN(true);
     if (const auto arrays = folder_.resume(state_)) {
       const Parameters saved = to_parameters(*arrays, tensors_.device());

@@ -23,6 +23,7 @@ struct ExampleOptions {
   double max_rate = 30;   ///< ...to this.
   double min_zoom = 1;    ///< Photographs are enlarged by a log-uniform factor from this...
   double max_zoom = 1;    ///< ...to this.
+  double unzoomed = 0;    ///< Share of crops that are not resampled, since any zoom softens them.
   double irregular = 0;   ///< Share of masks that are white noise, a grid, or a ramp of density.
   bool augment = false;   ///< Mirror and transpose crops, shuffle their channels, make some grey.
   void validate() const;
@@ -39,6 +40,8 @@ struct LossOptions {
   bool balance = false;
   double l1_weight = 0;
   double lpips_weight = 0;
+  /// Ours: use only the first so many of its five layers. The deep ones' gradient is mostly noise.
+  int lpips_layers = 5;
   /// Ours: each fine band's amplitude in every 32-pixel square should be the original's.
   double band_weight = 0;
   /// Ours: so should those squares' spectra, which a checker or any repeated pattern upsets.
