@@ -1,5 +1,6 @@
 """Times whole processes and prints tables. Every benchmark uses this."""
 
+import json
 import os
 import subprocess
 import sys
@@ -38,6 +39,11 @@ def measure(*command: str | Path, repeats: int = 1) -> Run:
 
 def peri(*arguments: str | Path, repeats: int = 1) -> Run:
     return measure(PERI, *arguments, "--quiet", repeats=repeats)
+
+
+def vgg16() -> str:
+    """The file of cached weights, which the peers use too."""
+    return json.loads(peri("weights", "fetch", "vgg16", "--json").stdout)["path"]
 
 
 def peer(script: str, *arguments: str | Path) -> Run:
