@@ -6,7 +6,8 @@ add_library(peri_cli STATIC)
 peri_sources(peri_cli common)
 target_include_directories(peri_cli PUBLIC .)
 target_compile_definitions(peri_cli PUBLIC CLI11_COMPILE)
-target_compile_options(peri_cli PUBLIC -O1)  # Nothing here is hot, and CLI11 is slow to optimise.
+# Nothing here is hot, and CLI11 is slow to optimise. But freeing an image must not loop over it.
+target_compile_options(peri_cli PUBLIC -O1 -ffinite-loops)
 target_link_libraries(peri_cli PUBLIC peri::core CLI11::CLI11 spdlog::spdlog)
 
 set(core_tools calibrate sample sheet weights)

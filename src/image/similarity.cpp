@@ -20,11 +20,17 @@ void check_sides(const Image& image, int least, const char* metric) {
                             image.width(), image.height()));
 }
 
+cv::Mat luma_of(const cv::Mat& pixels) {
+  cv::Mat grey = pixels;
+  if (pixels.channels() == 3) cv::cvtColor(pixels, grey, cv::COLOR_RGB2GRAY);
+  return grey;
+}
+
 /// The means of SSIM, and of its contrast and structure term alone. It works on the sum and the
 /// difference of the images, which takes four filters, not five, and is exact for equal images.
 std::pair<double, double> similarity_terms(const cv::Mat& a, const cv::Mat& b) {
   constexpr float kC1 = 0.01f * 0.01f, kC2 = 0.03f * 0.03f;
-  constexpr int kBand = 64, kRadius = kWindow / 2;
+  constexpr int kBand = 32, kRadius = kWindow / 2;
   const cv::Mat taps = cv::getGaussianKernel(kWindow, 1.5, CV_32F);
   const int rows = a.rows - 2 * kRadius, columns = a.cols - 2 * kRadius;
   std::vector<double> whole(rows), structure(rows);
@@ -36,9 +42,9 @@ std::pair<double, double> similarity_terms(const cv::Mat& a, const cv::Mat& b) {
       return mean;
     };
     // Less its mean, so that a variance is not the small difference of large numbers.
-    const auto level = static_cast<float>(cv::mean(a.row(first))[0] + cv::mean(b.row(first))[0]);
-    const cv::Mat sum = a.rowRange(band) + b.rowRange(band) - level;
-    const cv::Mat difference = a.rowRange(band) - b.rowRange(band);
+    const cv::Mat u = luma_of(a.rowRange(band)), v = luma_of(b.rowRange(band));
+    const auto level = static_cast<float>(cv::mean(u.row(0))[0] + cv::mean(v.row(0))[0]);
+    const cv::Mat sum = u + v - level, difference = u - v;
     const cv::Mat moments[] = {local_mean(sum), local_mean(difference), local_mean(sum.mul(sum)),
                                local_mean(difference.mul(difference))};
     for (int y = 0; y < last - first; ++y) {
@@ -79,7 +85,7 @@ double mean_squared_error(const Image& a, const Image& b) {
 
 double ssim(const Image& a, const Image& b) {
   check_sides(a, kWindow, "SSIM");
-  return similarity_terms(as_mat(luma(a)), as_mat(luma(b))).first;
+  return similarity_terms(as_mat(a), as_mat(b)).first;
 }
 
 double ms_ssim(const Image& a, const Image& b) {

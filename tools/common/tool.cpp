@@ -79,6 +79,8 @@ void Tool::add_device_options(Device& device) {
 
 int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   keep_freed_memory();
+  // LibTorch would spend a twentieth of a second taking its tables apart.
+  on_exit([](int status, void*) { std::fflush(nullptr), std::_Exit(status); }, nullptr);
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then an error with a message.
   open_console(get_name(), Verbosity::kNormal);
   try {
