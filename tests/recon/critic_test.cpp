@@ -107,7 +107,8 @@ TEST_F(Adversarial, StopsByEpochsOrAPlateau) {
   options.loss = {};
   options.critic = {};
   EXPECT_EQ(train("epochs", {.epochs = 2}).step, 5);  // One of the six is held out.
-  options.optimizer.learning_rate = 1e-30;
+  options.optimizer.learning_rate = 1e-9;
+  options.optimizer.warmup_steps = 1'000'000'000;  // Too slow to change a pixel.
   const TrainResult flat = train("plateau", {.plateau = 2, .validate_every = 3});
   EXPECT_EQ(flat.stopped_by, "plateau");
   EXPECT_EQ(flat.step, 9);
