@@ -1,6 +1,7 @@
 #include "peri/study/paper.hpp"
 
 #include "common/tool.hpp"
+#include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
 #include "peri/core/markdown.hpp"
 #include "peri/image/io.hpp"

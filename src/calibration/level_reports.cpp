@@ -15,34 +15,38 @@ struct TrialGroup {
 };
 
 struct LevelCurve {
-  Json result;
+  Json result;  ///< Its first value is the estimate, or null.
   std::function<double(double)> rate;
 };
 
-/// In the order of their first trials.
-std::vector<TrialGroup> read_groups(const Trials& trials, const std::string& level_role,
-                                    const std::vector<std::string>& by, bool uses_eccentricity,
-                                    Report& report) {
-  std::vector<TrialGroup> groups;
-  std::map<std::string, std::size_t> places;
-  const auto add = [&](const Trial& trial, Count count) {
-    TrialGroup group;
+/// Sorts numbers by value, and text after them.
+using GroupKey = std::vector<std::pair<double, std::string>>;
+
+std::map<GroupKey, TrialGroup> read_groups(const Trials& trials, const std::string& level_role,
+                                           const std::vector<std::string>& by,
+                                           bool uses_eccentricity, Report& report) {
+  std::map<GroupKey, TrialGroup> groups;
+  report.notes.push_back(trials.for_each_scored([&](const Trial& trial, Count count) {
+    TrialGroup fresh;
+    GroupKey key;
     for (const std::string& name : by) {
-      const std::string value(trial.table->text(trial.row, trial.table->column(name)));
-      group.keys[name] = value;
-      group.title += std::format("{}{} {}", group.title.empty() ? "" : ", ", name, value);
+      const std::size_t column = trial.table->column(name);
+      const auto number = trial.table->try_number(trial.row, column);
+      const std::string value(trial.table->text(trial.row, column));
+      key.emplace_back(number.value_or(HUGE_VAL), value);
+      fresh.keys[name] = value;
+      fresh.title += std::format("{}{} {}", fresh.title.empty() ? "" : ", ", name, value);
     }
-    const auto [place, fresh] = places.emplace(group.title, groups.size());
-    if (trial.has("distortion")) group.distortion = trial.text("distortion");
-    if (fresh) groups.push_back(group);
-    if (const std::string& first = groups[place->second].distortion; first != group.distortion)
-      throw Error(std::format(
-          R"({} has both "{}" and "{}" distortions, whose levels cannot be pooled; add --by distortion or --where distortion=NAME)",
-          trial.table->path().string(), first, group.distortion));
+    if (trial.has("distortion")) fresh.distortion = trial.text("distortion");
+    TrialGroup& group = groups.emplace(key, fresh).first->second;
+    if (group.distortion != fresh.distortion)
+      throw trial.error("distortion",
+                        std::format("differs from the \"{}\" before, and their levels cannot be "
+                                    "pooled; add --by distortion or --where distortion=NAME",
+                                    group.distortion));
     const auto eccentricity = uses_eccentricity ? trials.eccentricity_deg(trial) : std::nullopt;
-    groups[place->second].by_eccentricity[eccentricity][trial.number(level_role)] += count;
-  };
-  report.notes.push_back(trials.for_each_scored(add));
+    group.by_eccentricity[eccentricity][trial.number(level_role)] += count;
+  }));
   return groups;
 }
 
@@ -51,23 +55,28 @@ Report level_report(const Trials& trials, const std::string& level_role,
                     const std::vector<std::string>& by, const ChartOptions& axes,
                     const std::function<LevelCurve(const LevelCounts&)>& fit) {
   const bool uses_eccentricity = level_role == "level";  // A scaling holds at every eccentricity.
+  const std::string estimate_name = uses_eccentricity ? "threshold" : "critical scaling";
   Report report;
   std::vector<Json> rates;
-  for (const TrialGroup& group : read_groups(trials, level_role, by, uses_eccentricity, report)) {
+  for (const auto& [key, group] : read_groups(trials, level_role, by, uses_eccentricity, report)) {
     Chart& chart = report.figure.charts.emplace_back(Chart{{}, axes});
     chart.options.title = group.title;
     for (const auto& [eccentricity, counts] : group.by_eccentricity) {
       const std::string label = eccentricity ? std::format("{:g} deg", *eccentricity) : "";
       const std::string subject = group.title + (by.empty() || label.empty() ? "" : ", ") + label;
+      const std::string file = trials.rows().front().table->path();
       const LevelCurve curve =
-          about(subject.empty() ? "the trials" : "at " + subject, [&] { return fit(counts); });
+          about(subject.empty() ? file : file + ", at " + subject, [&] { return fit(counts); });
       Json keys = group.keys;
       if (uses_eccentricity) keys["eccentricity"] = number_or_null(eccentricity);
       Json& result = report.results.emplace_back(keys);
       result.update(curve.result);
 
       const std::size_t color = chart.series.size() / 2;
-      Series seen{label, {}, Stroke::kDots, {}, color};
+      const Json& estimate = curve.result.front();
+      const std::string legend =
+          !estimate.is_number() ? label : std::format("{}: {:.3g}", label.empty() ? estimate_name : label, estimate.get<double>());
+      Series seen{legend, {}, Stroke::kDots, {}, color};
       Count all;
       for (const auto& [level, count] : counts) {
         const double error = count.standard_error();

@@ -79,7 +79,7 @@ Json validation_result(const MetricCase& one, std::optional<double> eccentricity
                  {"raw_pearson", number_or_null(plain.pearson)},
                  {"raw_spearman", number_or_null(plain.spearman)},
                  {"raw_mae", plain.mean_absolute_error}});
-  if (!eccentricity)
+  if (indices.size() == one.observations.size())
     result["residuals"] = {{"all", one.fit.residual}, {"folds", one.validation.residuals}};
   return result;
 }

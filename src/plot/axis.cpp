@@ -18,6 +18,10 @@ Axis::Axis(const std::vector<double>& values, bool logarithmic, int steps)
   }
   if (least > most) least = most = 0;
   const double span = most - least;
+  if (logarithmic && span > 0 && 3 * span < steps) {
+    add_ticks_within_decades(least, most);
+    return;
+  }
   const double rough =
       (span > 1e-9 * std::abs(most) ? span : std::max(1.0, std::abs(most))) / std::max(2, steps);
   const double decade = std::pow(10, std::floor(std::log10(rough)));
@@ -33,6 +37,21 @@ Axis::Axis(const std::vector<double>& values, bool logarithmic, int steps)
   for (int i = 0; i <= count; ++i) {
     const double value = logarithmic ? std::pow(10, (first + i) * step) : (first + i) * step;
     ticks_.push_back({value, std::format("{:g}", value)});
+  }
+}
+
+void Axis::add_ticks_within_decades(double least, double most) {
+  for (int power = static_cast<int>(std::floor(least));; ++power) {
+    for (const int digit : {1, 2, 5}) {
+      high_ = power + std::log10(digit);
+      if (high_ <= least + 1e-9) {
+        ticks_.clear();
+        low_ = high_;
+      }
+      const double value = digit * std::pow(10, power);
+      ticks_.push_back({value, std::format("{:g}", value)});
+      if (high_ > low_ && high_ >= most - 1e-9) return;
+    }
   }
 }
 

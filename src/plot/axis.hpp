@@ -23,6 +23,9 @@ class Axis {
   const std::vector<Tick>& ticks() const { return ticks_; }
 
  private:
+  /// At 1, 2 and 5 times the powers of ten. The arguments are logarithms.
+  void add_ticks_within_decades(double least, double most);
+
   bool logarithmic_ = false;
   double low_ = 0;  ///< Both ends are logarithms, if the axis is.
   double high_ = 1;

@@ -66,9 +66,10 @@ class ChartPainter {
     return all;
   }
 
+  /// Not by std::lerp, which may turn NaN into one of the ends.
   Point place(Point value) const {
-    return {std::lerp(left_, right_, across_.share(value.x)),
-            std::lerp(bottom_, top_, up_.share(value.y))};
+    return {left_ + (right_ - left_) * across_.share(value.x),
+            bottom_ + (top_ - bottom_) * up_.share(value.y)};
   }
 
   cv::Scalar color(std::size_t index) const {

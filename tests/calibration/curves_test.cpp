@@ -76,15 +76,17 @@ TEST(Threshold, HasTheMaximumLikelihoodInAnyUnitAndDirection) {
 TEST(Threshold, IntervalsCoverASimulatedObserversThreshold) {
   const Psychometric observer{.chance = 0.25, .offset = -2, .slope = 2, .log_levels = true};
   int covered = 0;
+  double mean = 0;
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     const ThresholdFit fit =
         fit_threshold(simulate_levels(observer, {0.5, 1, 2, 3, 5, 10}, 150, seed),
                       {.chance = 0.25, .log_levels = true, .bootstrap = {200, seed}});
     const auto [low, high] = fit.interval.value_or(Interval());
-    EXPECT_NEAR(fit.threshold.value_or(0), std::exp(1), 0.4);
+    mean += fit.threshold.value_or(0) / 60;
     EXPECT_LT(high - low, 0.7);
     covered += low < std::exp(1) && std::exp(1) < high ? 1 : 0;
   }
+  EXPECT_NEAR(mean, std::exp(1), 0.05);  // Three standard errors.
   EXPECT_GE(covered, 52);  // At 95%, fewer has a probability of 0.3%.
 }
 

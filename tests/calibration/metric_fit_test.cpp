@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "calibration/logistic_fit.hpp"
+#include "peri/calibration/trials.hpp"
 #include "peri/core/files.hpp"
 #include "peri/core/parallel.hpp"
 #include "support/support.hpp"
@@ -73,7 +74,7 @@ std::vector<Observation> simulate_pairs(const Calibration& observer, std::int64_
 
 TEST(MetricFit, RecoversPlantedLayerWeightsJointlyAndApart) {
   const Calibration planted = planted_layers();
-  const std::vector<Observation> observations = simulate_pairs(planted, 100'000);
+  const std::vector<Observation> observations = simulate_pairs(planted, kMaxTrialsInRow);
   const std::array ranges = {1.0, 1.0, 0.1, 99.0};
   for (const bool joint : {true, false}) {
     const Calibration found = fit_metric(planted, observations, {.joint = joint}).calibration;
@@ -83,9 +84,9 @@ TEST(MetricFit, RecoversPlantedLayerWeightsJointlyAndApart) {
                                      std::pair(found.fits.back(), planted.fits.back())}) {
       for (std::size_t i = 0; i < ranges.size(); ++i) {
         EXPECT_GE(fit.weights[i], 0);
-        EXPECT_NEAR(fit.weights[i] * ranges[i], truth.weights[i] * ranges[i], 0.15) << joint;
+        EXPECT_NEAR(fit.weights[i] * ranges[i], truth.weights[i] * ranges[i], 0.1) << joint;
       }
-      EXPECT_NEAR(fit.bias, truth.bias, 0.15);
+      EXPECT_NEAR(fit.bias, truth.bias, 0.1);
     }
   }
 }

@@ -42,5 +42,11 @@ TEST(Chart, SvgKeepsLabelsAsTextAndBarsInProportion) {
   EXPECT_THAT(svg, testing::HasSubstr("M202.0 242.0H275.6V142.0"));
 }
 
+TEST(Chart, ANarrowLogarithmicAxisEndsAtTheNearestOneTwoOrFive) {
+  const std::string svg = to_svg({{{{{"", {{0.6, 100}, {4, 200}}}}, {.log_x = true}}}});
+  for (const std::string tick : {"0.2", "0.5", "1", "2", "5", "10"})
+    EXPECT_EQ(svg.find(">" + tick + "<") != std::string::npos, tick != "0.2" && tick != "10");
+}
+
 }  // namespace
 }  // namespace peri
