@@ -1,3 +1,4 @@
+#include "common/contenders.hpp"
 #include "common/viewing_flags.hpp"
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
@@ -15,12 +16,16 @@ class Designer : public peri::cli::Tool {
  public:
   Designer() : Tool("calibrate stimuli", "Make the images and the trial list of an experiment") {
     add_job_options();
+    get_option("input")->description("Photographs, @list.txt, or folders to any depth");
     get_option("--output")->description("A folder")->type_name("DIR");
     choice("--experiment", kind_,
            {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
            "What to ask")
         ->required()
         ->default_str("");
+    choice("--class-by", class_by,
+           {{"folder", peri::ClassBy::kFolder}, {"prefix", peri::ClassBy::kPrefix}},
+           "A photograph's folder, or its name up to an underscore");
     // These change only the lists, so they stay out of the images' records.
     add_option("--repetitions", lists.repetitions, "Of each trial")->capture_default_str();
     add_option("--observers", observers, "Lists, each in its own order")->capture_default_str();
@@ -70,6 +75,7 @@ class Designer : public peri::cli::Tool {
 
   peri::TrialListOptions lists;
   int observers = 1;
+  peri::ClassBy class_by = peri::ClassBy::kFolder;
 
  private:
   template <class T>
@@ -98,14 +104,11 @@ class Designer : public peri::cli::Tool {
     sampling_.seed = lists.seed;
     const peri::Sampler sampler(sampling_);
     resolve_device(device_);
-    std::vector<peri::StimulusVersion> versions;
-    for (const std::string& text : methods_) {
-      const auto method = peri::RebuildMethod::parse(text);
-      for (std::size_t i = 0; i < method.models.size(); ++i)
-        depend_on(method.label + (i > 0 ? " far" : ""), method.models[i]);
-      versions.push_back(method.version(sampler, device_));
-    }
-    return peri::preference_experiment(versions);
+    std::vector<peri::Contender> contenders;
+    contenders.reserve(methods_.size());
+    for (const std::string& text : methods_)
+      contenders.push_back(peri::cli::load_contender(*this, "method", text, device_));
+    return peri::preference_experiment(contenders, sampler);
   }
 
   peri::Experiment abx() {
@@ -141,13 +144,11 @@ int main(int argc, char** argv) {
   return tool.run(argc, argv, [&] {
     const peri::Experiment experiment = tool.design();
     const fs::path folder = tool.jobs.output;
-    const auto sources = peri::plan_stimuli(experiment, tool.jobs);
+    const auto sources = peri::plan_stimuli(experiment, tool.class_by, tool.jobs);
     const auto list_path = [&](int observer) {
       return folder /
              (tool.observers > 1 ? std::format("trials-{:03}.csv", observer + 1) : "trials.csv");
     };
-    for (const std::string& input : tool.jobs.inputs)
-      if (input.starts_with('@')) tool.protect(input.substr(1));
     for (int i = 0; i < tool.observers; ++i) tool.check_output(list_path(i));
     tool.check_output(folder / "pairs.csv");
     const std::size_t trials = peri::trial_list(experiment, sources, tool.lists).rows.size();

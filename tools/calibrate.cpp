@@ -74,10 +74,6 @@ class Analysis : public peri::cli::Tool {
     peri::check_figure_extension(path);
     claim(path);
   }
-  bool wants_json() const {
-    const std::string extension = peri::extension_of(output_);
-    return !output_.empty() && extension != ".csv" && extension != ".md";
-  }
 
   using Writer = std::function<void(const fs::path&)>;
   /// `save` writes the JSON of -o. `extras` are further files of --report, by name.
@@ -94,9 +90,11 @@ class Analysis : public peri::cli::Tool {
           files[folder_ / fs::path(name + extension)] = table_writer(table);
     }
     for (const auto& [path, writer] : files) claim(path);
-    if (!output_.empty()) files[output_] = wants_json() ? save : table_writer(summary);
-    if (!plot_.empty()) peri::write_figure(plot_, report.figure);
+    const std::string kind = peri::extension_of(output_);
+    if (!output_.empty())
+      files[output_] = kind == ".csv" || kind == ".md" ? table_writer(summary) : save;
     for (const auto& [path, writer] : files) writer(path);
+    if (!plot_.empty()) peri::write_figure(plot_, report.figure);
 
     for (const auto& note : report.notes) peri::cli::log_info(note);
     for (const peri::Json& result : report.results) print(result);
@@ -175,10 +173,6 @@ int metric(int argc, char** argv) {
     tool.check_outputs();
     if (!plot_fits.empty()) tool.claim_figure(plot_fits);
     peri::MetricReport report = peri::metric_report(tool.trials, options);
-    if (tool.wants_json() && report.fits.columns > 1)
-      report.notes.push_back(std::format(
-          "the output holds {}, which has the least cross-validated error; --metric picks another",
-          report.best));
     std::map<std::string, Analysis::Writer> files;
     for (auto& [name, calibration] : report.calibrations) {
       calibration.source = tool.provenance();

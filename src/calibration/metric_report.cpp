@@ -90,8 +90,11 @@ struct MetricTables {
     const Calibration& calibration = one.calibration();
     for (const Calibration::Fit& fit : calibration.fits) {
       Logistic curve = fit.curve.value_or(calibration.shared_curve.value_or(Logistic()));
-      if (calibration.layers.empty()) {  // Then the curve is of the distance itself.
-        curve.q *= std::exp(-curve.b * fit.bias);
+      // Without layers the curve is of the distance itself, unless q would then be out of range.
+      const double q = curve.q * std::exp(-curve.b * fit.bias);
+      const bool direct = calibration.layers.empty() && std::isnormal(q);
+      if (direct) {
+        curve.q = q;
         curve.b *= fit.weights[0];
       }
       curves.emplace_back(one.keys())
@@ -102,7 +105,11 @@ struct MetricTables {
                    {"q", curve.q},
                    {"b", curve.b},
                    {"v", curve.v}});
-      if (!calibration.layers.empty()) add_weights(one, fit);
+      if (!calibration.layers.empty()) {
+        add_weights(one, fit);
+      } else if (!direct) {
+        curves.back().update({{"bias", fit.bias}, {"weight", fit.weights[0]}});
+      }
     }
     for (std::size_t i = 0; i < one.pairs.size(); ++i) {
       const Observation& seen = one.observations[i];
@@ -226,7 +233,6 @@ MetricReport metric_report(const TrialOptions& trials, const MetricStudyOptions&
 
   MetricReport report;
   report.notes = rated.notes;
-  report.fits.columns = static_cast<int>(rated.metrics.size());
   MetricTables tables;
   for (const std::string& distortion : distortions) {
     std::vector<MetricCase> cases;
@@ -258,6 +264,9 @@ MetricReport metric_report(const TrialOptions& trials, const MetricStudyOptions&
     });
     report.best = file_word(best->calibration().metric);
   }
+  // As in the paper, a column for each metric. A lone metric's eccentricities stand side by side.
+  report.fits.columns = rated.metrics.size() > 1 ? static_cast<int>(rated.metrics.size()) : 3;
+  if (rated.metrics.size() > 1) report.notes.push_back(report.best + " has the least cross-validated error");
   report.details = {{"curves", table_of(tables.curves)},
                     {"predictions", table_of(tables.predictions)}};
   if (!tables.weights.empty()) report.details["weights"] = table_of(tables.weights);

@@ -136,17 +136,21 @@ Experiment detection_experiment(const DetectionOptions& options, const std::opti
   return experiment;
 }
 
-Experiment preference_experiment(std::vector<StimulusVersion> methods) {
+Experiment preference_experiment(const std::vector<Contender>& methods, const Sampler& sampler) {
   if (methods.size() < 2 || methods.size() > kMostLevels)
     throw OptionError("method", std::format("must list 2 to {} methods", kMostLevels),
                       methods.size());
   std::vector<std::string> names;
+  std::vector<StimulusVersion> versions;
   std::set<std::string> taken = {Experiment::kReference, "left", "right"};
-  for (const auto& [name, make] : methods) {
+  for (const auto& [name, method] : methods) {
     if (name.empty() || name.find_first_of("/\\") != std::string::npos ||
         name.find_first_of(".=+-@") == 0 || !taken.insert(fold_name(name)).second)
-      throw OptionError("method", "needs a label of its own that can name a folder", name);
+      throw OptionError("method", "needs a label of its own that can name a folder, as in LABEL=MODEL", name);
     names.push_back(name);
+    versions.push_back({name, [method, sampler](const Image& photo) {
+      return Output{method(photo, sampler.mask(photo.size()), sampler)};
+    }});
   }
   const auto trials = [names](const StimulusSource& source) {
     const auto sides = [&](const std::string& left, const std::string& right) {
@@ -160,7 +164,7 @@ Experiment preference_experiment(std::vector<StimulusVersion> methods) {
     return pairs;
   };
   return {std::identity(),
-          std::move(methods),
+          std::move(versions),
           {"left_method", "right_method", "reference", "left_image", "right_image"},
           trials};
 }

@@ -5,23 +5,33 @@
 
 namespace peri {
 
-std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, JobOptions& jobs) {
-  if (jobs.output.empty() || jobs.output == kStandardStream)
-    throw OptionError("output", "must name a folder");
-  const auto folder = [root = std::filesystem::path(jobs.output)](const std::string& version) {
-    return (root / version / "").string();  // The slash keeps "blurred-1.25" from naming a file.
-  };
+std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy class_by,
+                                         JobOptions& jobs) {
+  namespace fs = std::filesystem;
+  const fs::path root = jobs.output;
+  if (root.empty() || root == kStandardStream || fs::is_regular_file(root))
+    throw OptionError("output", "must be a folder", jobs.output);
+  for (const std::string& input : jobs.inputs) {
+    if (input.starts_with('@')) jobs.other_inputs.emplace_back(input.substr(1));
+    // A second run would take the stimuli for photographs.
+    if (fs::is_directory(input) && *fs::proximate(fs::absolute(root), input).begin() != "..")
+      throw OptionError("output", "must lie outside the folder " + input, jobs.output);
+  }
+  std::map<fs::path, std::string> classes;
+  for (const auto& [path, image_class] : find_photos(std::exchange(jobs.inputs, {}), class_by)) {
+    jobs.inputs.push_back(path);
+    classes[path] = image_class;
+  }
+  // The closing slash keeps "blurred-1.25" from naming a file.
   for (const StimulusVersion& version : experiment.versions)
-    jobs.extras[version.name + "/"] = {folder(version.name)};
-  jobs.output = folder(Experiment::kReference);
+    jobs.extras[version.name + "/"] = {root / version.name / ""};
+  jobs.output = root / Experiment::kReference / "";
 
   JobOptions whole = jobs;
   whole.shard = JobOptions().shard;
   std::vector<StimulusSource> sources;
   for (const Job& job : plan_jobs(whole))
-    sources.push_back(
-        {job.output.filename(),
-         std::filesystem::absolute(job.input).lexically_normal().parent_path().filename()});
+    sources.push_back({job.output.filename(), classes[job.input]});
   return sources;
 }
 

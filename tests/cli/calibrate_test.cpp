@@ -147,6 +147,7 @@ TEST_F(CalibrateTool, StimuliResumeAndGetNoListUntilAllAreThere) {
   scratch.expect_error("peri " + command + " --blur 1 --seeds 2", 2, "--seeds has no effect");
   scratch.expect_error("peri " + command + " --blur 1 --eccentricity 30", 2, "off the display");
   scratch.expect_error("peri " + command, 2, "must list the levels");
+  scratch.expect_error("peri " + command + " . --blur 1", 2, "must lie outside the folder .");
 }
 
 TEST_F(CalibrateTool, FitsEachDistortionAndKeepsASourceInOneFold) {

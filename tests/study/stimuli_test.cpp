@@ -65,7 +65,7 @@ TEST(TrialList, DependsOnTheSeedAndObserverButNotTheInputsOrder) {
 
 TEST(TrialList, HasEveryPairOfMethodsOrMongrelsInEveryArrangement) {
   const Table pairs =
-      trial_list(preference_experiment({{"a"}, {"b"}, {"c"}, {"d"}}), numbered_sources(10), {});
+      trial_list(preference_experiment({{"a"}, {"b"}, {"c"}, {"d"}}, Sampler({})), numbered_sources(10), {});
   EXPECT_EQ(tally_of(pairs, {"left_method", "right_method"}), std::vector(12, 5));
   for (const bool against_original : {false, true}) {
     const Experiment abx =
@@ -78,7 +78,7 @@ TEST(TrialList, HasEveryPairOfMethodsOrMongrelsInEveryArrangement) {
 
 TEST(Stimuli, RefuseDesignsThatWouldClash) {
   for (const std::string label : {"A", "reference", "../b", ""})
-    EXPECT_THAT([&] { preference_experiment({{"a"}, {label}}); },
+    EXPECT_THAT([&] { preference_experiment({{"a"}, {label}}, Sampler({})); },
                 test::throws<OptionError>("a label of its own"));
   EXPECT_THAT(([] { detection_experiment({.blur = {1, 1}}, {}); }), test::throws("twice"));
   EXPECT_THAT([] { detection_experiment({.blur = {1}, .eccentricity = {3}}, {}); },

@@ -9,7 +9,7 @@
 #include "peri/field/field.hpp"
 #include "peri/jobs/runner.hpp"
 #include "peri/metamer/mongrel.hpp"
-#include "peri/sampling/sampler.hpp"
+#include "peri/study/comparison.hpp"
 #include "peri/texture/texture.hpp"
 
 namespace peri {
@@ -61,19 +61,8 @@ double offset_px(const Viewing& viewing, double eccentricity_deg);
 /// `vgg` is needed only for guided synthesis.
 Experiment detection_experiment(const DetectionOptions& options, const std::optional<Vgg>& vgg);
 
-/// A way to rebuild an image from its samples.
-struct RebuildMethod {
-  std::string label;
-  std::string baseline;                       ///< "linear" or "blur", if it has no models.
-  std::vector<std::filesystem::path> models;  ///< One, or the near and the far one.
-
-  /// "linear", "blur", "MODEL" or "NEAR+FAR", with or without "LABEL=" before it.
-  static RebuildMethod parse(const std::string& text);
-  StimulusVersion version(const Sampler& sampler, const Device& device = {}) const;
-};
-
 /// Which of two methods' results is more like the original? (Their section 5.3)
-Experiment preference_experiment(std::vector<StimulusVersion> methods);
+Experiment preference_experiment(const std::vector<Contender>& methods, const Sampler& sampler);
 
 /// Is the third image the first or the second? (Freeman and Simoncelli, 2011)
 struct AbxOptions {
@@ -87,9 +76,9 @@ struct AbxOptions {
 
 Experiment abx_experiment(const AbxOptions& options, const Device& device = {});
 
-/// Sends each version of each input to its own folder in `jobs.output`, and returns the sources of
-/// all shards. A source's class is the name of its photograph's folder.
-std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, JobOptions& jobs);
+/// Finds the photographs of `jobs`, sends each version to its own folder in `jobs.output`, and
+/// returns the sources of all shards.
+std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy class_by, JobOptions& jobs);
 /// The reference, with the other versions as the extras that `plan_stimuli` names.
 Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {});
 /// Whether all of a source's images are in the folder.
