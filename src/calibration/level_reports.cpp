@@ -32,12 +32,12 @@ std::map<GroupKey, TrialGroup> read_groups(const Trials& trials, const std::stri
     for (const std::string& name : by) {
       const std::size_t column = trial.table->column(name);
       const auto number = trial.table->try_number(trial.row, column);
-      const std::string value(trial.table->text(trial.row, column));
+      const std::string value = trials.label(trial.table->text(trial.row, column));
       key.emplace_back(number.value_or(HUGE_VAL), value);
       fresh.keys[name] = value;
       fresh.title += std::format("{}{} {}", fresh.title.empty() ? "" : ", ", name, value);
     }
-    if (trial.has("distortion")) fresh.distortion = trial.text("distortion");
+    if (trial.has("distortion")) fresh.distortion = trials.label(trial.text("distortion"));
     TrialGroup& group = groups.emplace(key, fresh).first->second;
     if (group.distortion != fresh.distortion)
       throw trial.error("distortion",

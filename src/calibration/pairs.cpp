@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include "calibration/row_filter.hpp"
+
 namespace peri {
 namespace {
 
@@ -20,8 +22,8 @@ struct MetricColumns {
 /// From the columns that are named like "vgg16:conv1_1".
 MetricColumns layer_columns(const TableReader& table) {
   MetricColumns vgg{{.metric = "vgg"}};
-  for (std::string name : table.columns()) {
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  for (const std::string& column : table.columns()) {
+    const std::string name = lower_case(column);
     const std::size_t colon = name.find(':');
     if (!name.starts_with("vgg") || colon == std::string::npos) continue;
     if (!vgg.names.empty() && vgg.blank.backbone != name.substr(0, colon))
@@ -202,7 +204,7 @@ RatedPairs read_rated_pairs(const TrialOptions& trials, const MetricStudyOptions
       if (role.empty()) return role;
       return rows.has(role) ? trial.text(role) : scored_has(role) ? scored.text(role) : "";
     };
-    const std::vector names = {text("test"), text("distortion"), text(group_role)};
+    const std::vector names = {text("test"), rows.label(text("distortion")), rows.label(text(group_role))};
     const auto [place, fresh] =
         places.emplace(std::tuple(names, *eccentricity, distances), rated.pairs.size());
     if (fresh) {

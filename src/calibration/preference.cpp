@@ -11,7 +11,8 @@ using MethodPair = std::pair<std::string, std::string>;
 /// How often the left method won.
 std::optional<Count> left_wins(const Trial& trial) {
   if (!trial.table->named("response") && trial.has("n_left")) return trial.counts("n_left");
-  if (!trial.responded() || trial.missing("left_method")) return {};
+  if (!trial.responded() || (trial.missing("left_method") && trial.missing("right_method")))
+    return {};
   // The methods' names come first, in case one is called "left".
   if (trial.responded(trial.text("left_method"))) return Count{1, 1};
   if (trial.responded(trial.text("right_method")) || trial.responded("right")) return Count{0, 1};
@@ -151,8 +152,9 @@ Report preference_report(const TrialOptions& trials, const std::vector<std::stri
                     {"right_method", "response", "n_left", "n_total", "image_class"});
   std::vector<Comparison> comparisons;
   const std::string note = rows.for_each_answered(left_wins, [&](const Trial& trial, Count count) {
-    comparisons.push_back({trial.text("left_method"), trial.text("right_method"),
-                           rows.has("image_class") ? trial.text("image_class") : "", count});
+    const auto label = [&](const char* role) { return rows.label(trial.text(role)); };
+    comparisons.push_back({label("left_method"), label("right_method"),
+                           rows.has("image_class") ? label("image_class") : "", count});
     if (comparisons.back().method == comparisons.back().rival)
       throw trial.error("right_method", "must differ from the left one");
   });

@@ -45,6 +45,12 @@ bool RowFilter::passes(const TableReader& table, std::size_t row, std::size_t co
   return cell == limit ? relation_.ends_with('=') : (cell < limit) == (relation_[0] == '<');
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
+}
+
 bool cell_equals(const TableReader& table, std::size_t row, std::size_t column,
                  std::string_view value) {
   if (value.empty()) return table.missing(row, column);

@@ -21,6 +21,8 @@ class RowFilter {
   std::vector<std::string> values_;
 };
 
+std::string lower_case(std::string_view text);
+
 /// Compares as numbers if both are, and otherwise as `fold_name` does. An empty `value` equals any
 /// missing cell.
 bool cell_equals(const TableReader& table, std::size_t row, std::size_t column,

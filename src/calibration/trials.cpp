@@ -218,6 +218,10 @@ std::optional<double> Trials::eccentricity_deg(const Trial& trial) const {
   return trial.number("eccentricity", 0, 180);
 }
 
+std::string Trials::label(std::string_view text) const {
+  return labels_.emplace(lower_case(text), text).first->second;
+}
+
 std::string Trials::for_each_answered(const CountOf& count_of, const Use& use) const {
   std::int64_t trials = 0;
   std::size_t used = 0;

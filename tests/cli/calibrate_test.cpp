@@ -114,6 +114,15 @@ TEST_F(CalibrateTool, FindsTheSimulatedObserversPreference) {
   EXPECT_THAT(text("table.md"), testing::ContainsRegex("ours +. all others +. city +. 12 "));
 }
 
+TEST_F(CalibrateTool, SumsAPairFromBothSidesInAnyLetterCase) {
+  write_atomically(scratch / "t.csv",
+                   "left_method,right_method,n_left,n_total\nours,none,20,40\nNone,OURS,27,35\n");
+  const auto results = run("calibrate preference t.csv");
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0]["n_preferred"], 28);
+  EXPECT_NEAR(results[0]["p_value"], 0.036955, 1e-6);  // SciPy's, for 28 of 75.
+}
+
 TEST_F(CalibrateTool, FindsTheSimulatedObserversCriticalScaling) {
   write_photos({48, 40});
   run("calibrate stimuli nature/p0.png -o set --experiment abx --crop-size 32 --iterations 2 "

@@ -76,6 +76,8 @@ class Trials {
   bool has(const std::string& role) const;  ///< Whether any table does.
   /// From the row or else the options. Empty if no table has it.
   std::optional<double> eccentricity_deg(const Trial& trial) const;
+  /// Labels that differ only in letter case are one, spelled as it was first asked for.
+  std::string label(std::string_view text) const;
 
   using CountOf = std::function<std::optional<Count>(const Trial&)>;
   using Use = std::function<void(const Trial&, Count)>;
@@ -89,6 +91,7 @@ class Trials {
   std::deque<TrialTable> tables_;
   std::vector<Trial> rows_;
   std::optional<double> eccentricity_deg_;
+  mutable std::map<std::string, std::string> labels_;
 };
 
 /// The roles that Trial::correct and Trials::eccentricity_deg read, and then `others`.
