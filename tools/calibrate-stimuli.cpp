@@ -18,9 +18,10 @@ class Designer : public peri::cli::Tool {
     add_job_options();
     get_option("input")->description("Photographs, @list.txt, or folders to any depth");
     get_option("--output")->description("A folder")->type_name("DIR");
-    choice("--experiment", kind_,
-           {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
-           "What to ask")
+    choice(
+        "--experiment", kind_,
+        {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
+        "What to ask")
         ->required()
         ->default_str("");
     choice("--class-by", class_by,

@@ -75,7 +75,9 @@ Report level_report(const Trials& trials, const std::string& level_role,
       const std::size_t color = chart.series.size() / 2;
       const Json& estimate = curve.result.front();
       const std::string legend =
-          !estimate.is_number() ? label : std::format("{}: {:.3g}", label.empty() ? estimate_name : label, estimate.get<double>());
+          !estimate.is_number() ? label
+                                : std::format("{}: {:.3g}", label.empty() ? estimate_name : label,
+                                              estimate.get<double>());
       Series seen{legend, {}, Stroke::kDots, {}, color};
       Count all;
       for (const auto& [level, count] : counts) {

@@ -266,7 +266,8 @@ MetricReport metric_report(const TrialOptions& trials, const MetricStudyOptions&
   }
   // As in the paper, a column for each metric. A lone metric's eccentricities stand side by side.
   report.fits.columns = rated.metrics.size() > 1 ? static_cast<int>(rated.metrics.size()) : 3;
-  if (rated.metrics.size() > 1) report.notes.push_back(report.best + " has the least cross-validated error");
+  if (rated.metrics.size() > 1)
+    report.notes.push_back(report.best + " has the least cross-validated error");
   report.details = {{"curves", table_of(tables.curves)},
                     {"predictions", table_of(tables.predictions)}};
   if (!tables.weights.empty()) report.details["weights"] = table_of(tables.weights);

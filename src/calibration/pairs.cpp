@@ -204,7 +204,8 @@ RatedPairs read_rated_pairs(const TrialOptions& trials, const MetricStudyOptions
       if (role.empty()) return role;
       return rows.has(role) ? trial.text(role) : scored_has(role) ? scored.text(role) : "";
     };
-    const std::vector names = {text("test"), rows.label(text("distortion")), rows.label(text(group_role))};
+    const std::vector names = {text("test"), rows.label(text("distortion")),
+                               rows.label(text(group_role))};
     const auto [place, fresh] =
         places.emplace(std::tuple(names, *eccentricity, distances), rated.pairs.size());
     if (fresh) {

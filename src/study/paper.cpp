@@ -73,10 +73,9 @@ void check_table_2(PaperChecks& checks) {
 
 /// Its p-values arise from wins out of 375, tested against 0.3.
 void check_table_3(PaperChecks& checks) {
-  for (const auto& [name, wins, rate, p_value] :
-       {std::tuple{"L2 ours, nature", 139, 0.37, 0.003},
-        {"LPIPS, architecture", 138, 0.37, 0.005},
-        {"LPIPS ours, architecture", 132, 0.35, 0.032}}) {
+  for (const auto& [name, wins, rate, p_value] : {std::tuple{"L2 ours, nature", 139, 0.37, 0.003},
+                                                  {"LPIPS, architecture", 138, 0.37, 0.005},
+                                                  {"LPIPS ours, architecture", 132, 0.35, 0.032}}) {
     const Count count{wins, 375};
     checks.push_back({"Table 3", std::format("{}: rate", name), rate, count.rate(), 0.005});
     checks.push_back({"Table 3", std::format("{}: p", name), p_value, count.p_value(0.3), 0.0005});

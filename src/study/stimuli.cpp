@@ -146,11 +146,12 @@ Experiment preference_experiment(const std::vector<Contender>& methods, const Sa
   for (const auto& [name, method] : methods) {
     if (name.empty() || name.find_first_of("/\\") != std::string::npos ||
         name.find_first_of(".=+-@") == 0 || !taken.insert(fold_name(name)).second)
-      throw OptionError("method", "needs a label of its own that can name a folder, as in LABEL=MODEL", name);
+      throw OptionError("method",
+                        "needs a label of its own that can name a folder, as in LABEL=MODEL", name);
     names.push_back(name);
     versions.push_back({name, [method, sampler](const Image& photo) {
-      return Output{method(photo, sampler.mask(photo.size()), sampler)};
-    }});
+                          return Output{method(photo, sampler.mask(photo.size()), sampler)};
+                        }});
   }
   const auto trials = [names](const StimulusSource& source) {
     const auto sides = [&](const std::string& left, const std::string& right) {

@@ -87,7 +87,7 @@ TEST(Threshold, IntervalsCoverASimulatedObserversThreshold) {
     covered += low < std::exp(1) && std::exp(1) < high ? 1 : 0;
   }
   EXPECT_NEAR(mean, std::exp(1), 0.05);  // Three standard errors.
-  EXPECT_GE(covered, 52);  // At 95%, fewer has a probability of 0.3%.
+  EXPECT_GE(covered, 52);                // At 95%, fewer has a probability of 0.3%.
 }
 
 TEST(Threshold, OutsideTheTestedLevelsIsNone) {

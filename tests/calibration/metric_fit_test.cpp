@@ -32,8 +32,9 @@ void expect_certified(const std::string& name, std::size_t parameters) {
     problem.scales.push_back(1);
   }
   const bool free = parameters == 4;
-  const BoundedProblem bounded = problem.bounded({0, 0, free ? 0.01 : 1, -HUGE_VAL, -HUGE_VAL},
-                                                 {0, HUGE_VAL, free ? 10.0 : 1, HUGE_VAL, HUGE_VAL});
+  const BoundedProblem bounded =
+      problem.bounded({0, 0, free ? 0.01 : 1, -HUGE_VAL, -HUGE_VAL},
+                      {0, HUGE_VAL, free ? 10.0 : 1, HUGE_VAL, HUGE_VAL});
   for (const int start : {0, 1}) {
     const auto [x, cost] = solve_bounded(
         bounded, {{0, b[0][start], b[3][start], std::log(b[3][start]) - b[1][start], b[2][start]}});
@@ -65,9 +66,9 @@ std::vector<Observation> simulate_pairs(const Calibration& observer, std::int64_
     std::vector distances = {rng.uniform(), rng.uniform(), rng.uniform(0, 0.1), rng.uniform(0, 99)};
     distances.resize(observer.fits[0].weights.size());
     const double degrees = 8 + 6 * (i % 3);
-    observations.push_back(
-        {distances, degrees, draw_count(trials, observer.probability(distances, degrees), rng),
-         i % 5});
+    observations.push_back({distances, degrees,
+                            draw_count(trials, observer.probability(distances, degrees), rng),
+                            i % 5});
   }
   return observations;
 }

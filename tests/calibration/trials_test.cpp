@@ -27,7 +27,8 @@ TEST(Trials, AreSingleOrCountedInAnySpelling) {
 
 TEST(Trials, ReadPsychoPysLogAndLeaveOutItsTimeouts) {
   const std::string log =
-      "\xef\xbb\xbfstimulus_level,answer,intro.keys,key.keys,key.corr,loop.key.keys,loop.key.corr,\n"
+      "\xef\xbb\xbfstimulus_level,answer,intro.keys,key.keys,key.corr,loop.key.keys,loop.key.corr,"
+      "\n"
       ",,space,,,,,\n"
       "3,left,,left,1,left,1,\n"
       "3,left,,None,0,None,0,\n"

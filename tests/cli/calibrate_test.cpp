@@ -79,9 +79,9 @@ TEST_F(CalibrateTool, GoesFromPhotographsThroughTrialsToThresholdsAndAScore) {
   EXPECT_EQ(read_image(scratch / "rates.png").size(), (Size{1280, 880}));
 
   run("score --pairs set/pairs.csv --metric l2,ssim --calibration none --write-distances d.csv");
-  const auto results = run(
-      "calibrate metric log.csv --distances d.csv --metric ssim -o ssim.json --report report "
-      "--plot-fits fits.svg");
+  const auto results =
+      run("calibrate metric log.csv --distances d.csv --metric ssim -o ssim.json --report report "
+          "--plot-fits fits.svg");
   EXPECT_EQ(results.back()["pairs"], 60);
   EXPECT_GT(results.back()["pearson"], 0.7);
   EXPECT_THAT(text("fits.svg"), testing::HasSubstr(">all, 20 deg<"));
@@ -99,9 +99,9 @@ TEST_F(CalibrateTool, FindsTheSimulatedObserversPreference) {
   run("calibrate stimuli nature city -o set --experiment preference --repetitions 2 "
       "--method ours=fidelity,linear,blur");
   run("reconstruct city/p3.png -o p3.png");
-  EXPECT_EQ(test::max_difference(read_image(scratch / "set/ours/p3.png"),
-                                 read_image(scratch / "p3.png")),
-            0);
+  EXPECT_EQ(
+      test::max_difference(read_image(scratch / "set/ours/p3.png"), read_image(scratch / "p3.png")),
+      0);
   observe([](const Cells& cell) { return cell("right_method") == "ours" ? "right" : "left"; });
   std::map<std::string, Json> found;
   for (const Json& result : run("calibrate preference log.csv -o table.md --plot bars.svg"))

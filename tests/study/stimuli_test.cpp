@@ -64,8 +64,8 @@ TEST(TrialList, DependsOnTheSeedAndObserverButNotTheInputsOrder) {
 }
 
 TEST(TrialList, HasEveryPairOfMethodsOrMongrelsInEveryArrangement) {
-  const Table pairs =
-      trial_list(preference_experiment({{"a"}, {"b"}, {"c"}, {"d"}}, Sampler({})), numbered_sources(10), {});
+  const Table pairs = trial_list(preference_experiment({{"a"}, {"b"}, {"c"}, {"d"}}, Sampler({})),
+                                 numbered_sources(10), {});
   EXPECT_EQ(tally_of(pairs, {"left_method", "right_method"}), std::vector(12, 5));
   for (const bool against_original : {false, true}) {
     const Experiment abx =

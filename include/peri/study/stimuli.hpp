@@ -78,7 +78,8 @@ Experiment abx_experiment(const AbxOptions& options, const Device& device = {});
 
 /// Finds the photographs of `jobs`, sends each version to its own folder in `jobs.output`, and
 /// returns the sources of all shards.
-std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy class_by, JobOptions& jobs);
+std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy class_by,
+                                         JobOptions& jobs);
 /// The reference, with the other versions as the extras that `plan_stimuli` names.
 Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {});
 /// Whether all of a source's images are in the folder.
