@@ -3,6 +3,7 @@
 #include <map>
 
 #include "peri/study/paper.hpp"
+#include "support/backbones.hpp"
 #include "support/support.hpp"
 
 namespace peri {
@@ -92,6 +93,19 @@ TEST(Stimuli, KeepThePhotographsColourTagsInEveryVersion) {
   ASSERT_EQ(output.extras.size(), 5);
   for (const auto& [name, image] : output.extras)
     EXPECT_EQ(std::get<Image>(image).color_tags.png_gamma, 45'455);
+}
+
+TEST(Stimuli, EachGuidingRateGivesWhatSynthGives) {
+  const Vgg vgg = test::untrained_vgg();
+  const Experiment experiment = detection_experiment(
+      {.guide_percent = {3, 7.5}, .crop_size = 32, .texture = {.seed = 4, .iterations = 2}}, vgg);
+  const Output output = make_stimuli(experiment, test::photo({50, 40}));
+  for (const double percent : {3.0, 7.5}) {
+    const TextureResult twin = TextureSynthesizer(vgg)(
+        output.image, {.guide_percent = percent, .seed = 4, .iterations = 2});
+    const auto& made = output.extras.at(std::format("synthesized-{}/", percent));
+    EXPECT_EQ(test::max_difference(std::get<Image>(made), twin.image), 0);
+  }
 }
 
 TEST(PaperCheck, AMismatchOrNanIsMarked) {
