@@ -55,7 +55,7 @@ class Designer : public peri::cli::Tool {
             {"energy", VisualModel::kEnergy},
             {"luminance", VisualModel::kLuminance}},
            "V2, V1, or mean luminance alone");
-    viewing_.emplace(*this);
+    viewing_ = std::make_unique<peri::cli::ViewingFlags>(*this);
     add_device_options(device_);
   }
 
@@ -92,7 +92,7 @@ class Designer : public peri::cli::Tool {
     const bool guided = !detection_.guide_percent.empty();
     if (!guided) forbid({"--iterations", "--backbone"}, "without --guide-percent");
     detection_.crop_size = crop_size_.value_or(detection_.crop_size);
-    detection_.viewing = viewing_.value().resolve();
+    detection_.viewing = viewing_->resolve();
     detection_.texture = {.seed = lists.seed, .iterations = iterations_};
     detection_.validate();
     resolve_device(device_);
@@ -101,7 +101,7 @@ class Designer : public peri::cli::Tool {
   }
 
   peri::Experiment preference() {
-    sampling_.viewing = viewing_.value().resolve();
+    sampling_.viewing = viewing_->resolve();
     sampling_.seed = lists.seed;
     const peri::Sampler sampler(sampling_);
     resolve_device(device_);
@@ -133,7 +133,7 @@ class Designer : public peri::cli::Tool {
   peri::SamplingOptions sampling_;
   peri::AbxOptions abx_;
   bool gray_ = false;
-  std::optional<peri::cli::ViewingFlags> viewing_;
+  std::unique_ptr<peri::cli::ViewingFlags> viewing_;
   peri::Device device_;
 };
 

@@ -176,7 +176,7 @@ int metric(int argc, char** argv) {
     std::map<std::string, Analysis::Writer> files;
     for (auto& [name, calibration] : report.calibrations) {
       calibration.source = tool.provenance();
-      files[name + ".json"] = [&calibration](const fs::path& path) { calibration.save(path); };
+      files[name + ".json"] = std::bind_front(&peri::Calibration::save, &calibration);
     }
     tool.publish(report, files.at(report.best + ".json"), files);
     if (!plot_fits.empty()) peri::write_figure(plot_fits, report.fits);

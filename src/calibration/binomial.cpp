@@ -75,7 +75,8 @@ Count draw_count(std::int64_t trials, double rate, Rng& rng) {
   Count count{std::llround(rate * static_cast<double>(trials)), trials};
   double left = rng.uniform();
   visit_counts(trials, rate, [&](std::int64_t hits, double mass) {
-    if ((left -= mass) < 0) count.hits = hits;
+    left -= mass;
+    if (left < 0) count.hits = hits;
     return left >= 0;
   });
   return count;

@@ -63,10 +63,10 @@ Report level_report(const Trials& trials, const std::string& level_role,
     chart.options.title = group.title;
     for (const auto& [eccentricity, counts] : group.by_eccentricity) {
       const std::string label = eccentricity ? std::format("{:g} deg", *eccentricity) : "";
-      const std::string subject = group.title + (by.empty() || label.empty() ? "" : ", ") + label;
-      const std::string file = trials.rows().front().table->path();
-      const LevelCurve curve =
-          about(subject.empty() ? file : file + ", at " + subject, [&] { return fit(counts); });
+      std::string subject = trials.rows().front().table->path();
+      for (const std::string& part : {group.title, label})
+        if (!part.empty()) subject.append(", ").append(part);
+      const LevelCurve curve = about(subject, std::bind_front(fit, counts));
       Json keys = group.keys;
       if (uses_eccentricity) keys["eccentricity"] = number_or_null(eccentricity);
       Json& result = report.results.emplace_back(keys);

@@ -117,9 +117,9 @@ std::vector<double> read_distances(const Trial& row, const MetricColumns& metric
 void read_constant(const Trial& trial, const std::string& role, std::optional<double>& value) {
   if (!trial.has(role)) return;
   const double here = trial.number(role, 1, 10'000);
-  if (std::abs(here - value.value_or(here)) > 0.01 * here)
+  if (!value) value = here;
+  if (std::abs(here - *value) > 0.01 * here)
     throw trial.error(role, std::format("must be {:g}, as in the rows before", *value));
-  value = value.value_or(here);
 }
 
 /// Deals the sources out to the folds, in a seeded order that does not depend on the table's.

@@ -24,13 +24,13 @@ void check_stimulus_sizes(PaperChecks& checks) {
   const Size screen{viewing.display.width_px, viewing.display.height_px};
   const VisualField field(screen, viewing);
   const double half = DetectionOptions().crop_size / 2.0;
+  const auto edge = [&](double degrees, double shift) {
+    const auto [x, y] = screen.center();
+    return field.eccentricity_deg({x + offset_px(viewing, degrees) + shift, y});
+  };
   for (const auto& [degrees, span] : {std::pair{8, 3.21}, {14, 3.08}, {20, 2.89}}) {
-    const auto edge = [&](double shift) {
-      const auto [x, y] = screen.center();
-      return field.eccentricity_deg({x + offset_px(viewing, degrees) + shift, y});
-    };
     checks.push_back({"Section 3.2", std::format("a patch's degrees at {} degrees", degrees), span,
-                      edge(half) - edge(-half), 0.005});
+                      edge(degrees, half) - edge(degrees, -half), 0.005});
   }
 }
 

@@ -1,11 +1,12 @@
-"""A joint fit of layer weights with cross-validation: the whole process, against SciPy's fits alone.
+"""A cross-validated joint fit of layer weights: the whole process, against SciPy's fits alone.
 
-The 600 rows are a simulated observer's: 20 patches, 10 levels and 3 eccentricities, as in the paper.
+The 600 rows are a simulated observer's: 20 patches at 10 levels and 3 eccentricities.
 """
 
 import json
 
 import numpy as np
+
 from harness import OUT, peer, peri, print_table
 
 BLOCKS = (2, 2, 3, 3, 3)
@@ -18,7 +19,7 @@ STARTS, TRIALS = "16", 25
 
 
 def simulate() -> np.ndarray:
-    """Eccentricity, fold, hits, trials and distances. Neighbouring layers correlate, as VGG's do."""
+    """Eccentricity, fold, hits, trials and distances. Nearby layers correlate, as in VGG."""
     rng = np.random.default_rng(0)
     pairs, layers = 200, len(LAYERS)
     drift = np.cumsum(rng.normal(0, 0.12, (pairs, layers)), axis=1)

@@ -84,10 +84,10 @@ TEST(Threshold, IntervalsCoverASimulatedObserversThreshold) {
     const auto [low, high] = fit.interval.value_or(Interval());
     mean += fit.threshold.value_or(0) / 60;
     EXPECT_LT(high - low, 0.7);
-    covered += low < std::exp(1) && std::exp(1) < high ? 1 : 0;
+    covered += low < std::numbers::e && std::numbers::e < high ? 1 : 0;
   }
-  EXPECT_NEAR(mean, std::exp(1), 0.05);  // Three standard errors.
-  EXPECT_GE(covered, 52);                // At 95%, fewer has a probability of 0.3%.
+  EXPECT_NEAR(mean, std::numbers::e, 0.05);  // Three standard errors.
+  EXPECT_GE(covered, 52);                    // At 95%, fewer has a probability of 0.3%.
 }
 
 TEST(Threshold, OutsideTheTestedLevelsIsNone) {

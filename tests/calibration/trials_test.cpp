@@ -60,7 +60,7 @@ TEST(Trials, ErrorsNameTheFileRowAndColumn) {
            {"level,a.corr,b.corr\n1,1,0\n", "choose with --column correct=NAME"},
            {"level,response,answer\n1,f,left\n", "log.csv holds no correct trial"},
            {"level,rt\n1,5\n", "log.csv needs the column correct"}})
-    EXPECT_THAT([&] { read_scored(text); }, test::throws(message));
+    EXPECT_THAT(std::bind_front(read_scored, text, TrialOptions()), test::throws(message));
   EXPECT_THAT([] { read_scored("level\n1\n", {.where = {"level~1"}}); },
               test::throws<OptionError>("NAME=A"));
   EXPECT_THAT([] { read_scored("level\n1\n", {.column = {"size=level"}}); },
