@@ -1,3 +1,4 @@
+#include "common/contenders.hpp"
 #include "common/viewing_flags.hpp"
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
@@ -15,12 +16,17 @@ class Designer : public peri::cli::Tool {
  public:
   Designer() : Tool("calibrate stimuli", "Make the images and the trial list of an experiment") {
     add_job_options();
+    get_option("input")->description("Photographs, @list.txt, or folders to any depth");
     get_option("--output")->description("A folder")->type_name("DIR");
-    choice("--experiment", kind_,
-           {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
-           "What to ask")
+    choice(
+        "--experiment", kind_,
+        {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
+        "What to ask")
         ->required()
         ->default_str("");
+    choice("--class-by", class_by,
+           {{"folder", peri::ClassBy::kFolder}, {"prefix", peri::ClassBy::kPrefix}},
+           "A photograph's folder, or its name up to an underscore");
     // These change only the lists, so they stay out of the images' records.
     add_option("--repetitions", lists.repetitions, "Of each trial")->capture_default_str();
     add_option("--observers", observers, "Lists, each in its own order")->capture_default_str();
@@ -49,7 +55,7 @@ class Designer : public peri::cli::Tool {
             {"energy", VisualModel::kEnergy},
             {"luminance", VisualModel::kLuminance}},
            "V2, V1, or mean luminance alone");
-    viewing_.emplace(*this);
+    viewing_ = std::make_unique<peri::cli::ViewingFlags>(*this);
     add_device_options(device_);
   }
 
@@ -70,6 +76,7 @@ class Designer : public peri::cli::Tool {
 
   peri::TrialListOptions lists;
   int observers = 1;
+  peri::ClassBy class_by = peri::ClassBy::kFolder;
 
  private:
   template <class T>
@@ -85,7 +92,7 @@ class Designer : public peri::cli::Tool {
     const bool guided = !detection_.guide_percent.empty();
     if (!guided) forbid({"--iterations", "--backbone"}, "without --guide-percent");
     detection_.crop_size = crop_size_.value_or(detection_.crop_size);
-    detection_.viewing = viewing_.value().resolve();
+    detection_.viewing = viewing_->resolve();
     detection_.texture = {.seed = lists.seed, .iterations = iterations_};
     detection_.validate();
     resolve_device(device_);
@@ -94,18 +101,15 @@ class Designer : public peri::cli::Tool {
   }
 
   peri::Experiment preference() {
-    sampling_.viewing = viewing_.value().resolve();
+    sampling_.viewing = viewing_->resolve();
     sampling_.seed = lists.seed;
     const peri::Sampler sampler(sampling_);
     resolve_device(device_);
-    std::vector<peri::StimulusVersion> versions;
-    for (const std::string& text : methods_) {
-      const auto method = peri::RebuildMethod::parse(text);
-      for (std::size_t i = 0; i < method.models.size(); ++i)
-        depend_on(method.label + (i > 0 ? " far" : ""), method.models[i]);
-      versions.push_back(method.version(sampler, device_));
-    }
-    return peri::preference_experiment(versions);
+    std::vector<peri::Contender> contenders;
+    contenders.reserve(methods_.size());
+    for (const std::string& text : methods_)
+      contenders.push_back(peri::cli::load_contender(*this, "method", text, device_));
+    return peri::preference_experiment(contenders, sampler);
   }
 
   peri::Experiment abx() {
@@ -129,7 +133,7 @@ class Designer : public peri::cli::Tool {
   peri::SamplingOptions sampling_;
   peri::AbxOptions abx_;
   bool gray_ = false;
-  std::optional<peri::cli::ViewingFlags> viewing_;
+  std::unique_ptr<peri::cli::ViewingFlags> viewing_;
   peri::Device device_;
 };
 
@@ -141,13 +145,11 @@ int main(int argc, char** argv) {
   return tool.run(argc, argv, [&] {
     const peri::Experiment experiment = tool.design();
     const fs::path folder = tool.jobs.output;
-    const auto sources = peri::plan_stimuli(experiment, tool.jobs);
+    const auto sources = peri::plan_stimuli(experiment, tool.class_by, tool.jobs);
     const auto list_path = [&](int observer) {
       return folder /
              (tool.observers > 1 ? std::format("trials-{:03}.csv", observer + 1) : "trials.csv");
     };
-    for (const std::string& input : tool.jobs.inputs)
-      if (input.starts_with('@')) tool.protect(input.substr(1));
     for (int i = 0; i < tool.observers; ++i) tool.check_output(list_path(i));
     tool.check_output(folder / "pairs.csv");
     const std::size_t trials = peri::trial_list(experiment, sources, tool.lists).rows.size();

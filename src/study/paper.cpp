@@ -24,13 +24,13 @@ void check_stimulus_sizes(PaperChecks& checks) {
   const Size screen{viewing.display.width_px, viewing.display.height_px};
   const VisualField field(screen, viewing);
   const double half = DetectionOptions().crop_size / 2.0;
+  const auto edge = [&](double degrees, double shift) {
+    const auto [x, y] = screen.center();
+    return field.eccentricity_deg({x + offset_px(viewing, degrees) + shift, y});
+  };
   for (const auto& [degrees, span] : {std::pair{8, 3.21}, {14, 3.08}, {20, 2.89}}) {
-    const auto edge = [&](double shift) {
-      const auto [x, y] = screen.center();
-      return field.eccentricity_deg({x + offset_px(viewing, degrees) + shift, y});
-    };
     checks.push_back({"Section 3.2", std::format("a patch's degrees at {} degrees", degrees), span,
-                      edge(half) - edge(-half), 0.005});
+                      edge(degrees, half) - edge(degrees, -half), 0.005});
   }
 }
 
@@ -73,10 +73,9 @@ void check_table_2(PaperChecks& checks) {
 
 /// Its p-values arise from wins out of 375, tested against 0.3.
 void check_table_3(PaperChecks& checks) {
-  for (const auto& [name, wins, rate, p_value] :
-       {std::tuple{"L2 ours, nature", 139, 0.37, 0.003},
-        {"LPIPS, architecture", 138, 0.37, 0.005},
-        {"LPIPS ours, architecture", 132, 0.35, 0.032}}) {
+  for (const auto& [name, wins, rate, p_value] : {std::tuple{"L2 ours, nature", 139, 0.37, 0.003},
+                                                  {"LPIPS, architecture", 138, 0.37, 0.005},
+                                                  {"LPIPS ours, architecture", 132, 0.35, 0.032}}) {
     const Count count{wins, 375};
     checks.push_back({"Table 3", std::format("{}: rate", name), rate, count.rate(), 0.005});
     checks.push_back({"Table 3", std::format("{}: p", name), p_value, count.p_value(0.3), 0.0005});

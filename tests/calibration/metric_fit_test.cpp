@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "calibration/logistic_fit.hpp"
+#include "peri/calibration/trials.hpp"
 #include "peri/core/files.hpp"
 #include "peri/core/parallel.hpp"
 #include "support/support.hpp"
@@ -31,8 +32,9 @@ void expect_certified(const std::string& name, std::size_t parameters) {
     problem.scales.push_back(1);
   }
   const bool free = parameters == 4;
-  const BoundedProblem bounded = problem.bounded({0, 0, free ? 0.01 : 1, -HUGE_VAL, -HUGE_VAL},
-                                                 {0, HUGE_VAL, free ? 10.0 : 1, HUGE_VAL, HUGE_VAL});
+  const BoundedProblem bounded =
+      problem.bounded({0, 0, free ? 0.01 : 1, -HUGE_VAL, -HUGE_VAL},
+                      {0, HUGE_VAL, free ? 10.0 : 1, HUGE_VAL, HUGE_VAL});
   for (const int start : {0, 1}) {
     const auto [x, cost] = solve_bounded(
         bounded, {{0, b[0][start], b[3][start], std::log(b[3][start]) - b[1][start], b[2][start]}});
@@ -64,16 +66,16 @@ std::vector<Observation> simulate_pairs(const Calibration& observer, std::int64_
     std::vector distances = {rng.uniform(), rng.uniform(), rng.uniform(0, 0.1), rng.uniform(0, 99)};
     distances.resize(observer.fits[0].weights.size());
     const double degrees = 8 + 6 * (i % 3);
-    observations.push_back(
-        {distances, degrees, draw_count(trials, observer.probability(distances, degrees), rng),
-         i % 5});
+    observations.push_back({distances, degrees,
+                            draw_count(trials, observer.probability(distances, degrees), rng),
+                            i % 5});
   }
   return observations;
 }
 
 TEST(MetricFit, RecoversPlantedLayerWeightsJointlyAndApart) {
   const Calibration planted = planted_layers();
-  const std::vector<Observation> observations = simulate_pairs(planted, 100'000);
+  const std::vector<Observation> observations = simulate_pairs(planted, kMaxTrialsInRow);
   const std::array ranges = {1.0, 1.0, 0.1, 99.0};
   for (const bool joint : {true, false}) {
     const Calibration found = fit_metric(planted, observations, {.joint = joint}).calibration;
@@ -83,9 +85,9 @@ TEST(MetricFit, RecoversPlantedLayerWeightsJointlyAndApart) {
                                      std::pair(found.fits.back(), planted.fits.back())}) {
       for (std::size_t i = 0; i < ranges.size(); ++i) {
         EXPECT_GE(fit.weights[i], 0);
-        EXPECT_NEAR(fit.weights[i] * ranges[i], truth.weights[i] * ranges[i], 0.15) << joint;
+        EXPECT_NEAR(fit.weights[i] * ranges[i], truth.weights[i] * ranges[i], 0.1) << joint;
       }
-      EXPECT_NEAR(fit.bias, truth.bias, 0.15);
+      EXPECT_NEAR(fit.bias, truth.bias, 0.1);
     }
   }
 }

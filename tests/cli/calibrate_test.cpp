@@ -79,9 +79,9 @@ TEST_F(CalibrateTool, GoesFromPhotographsThroughTrialsToThresholdsAndAScore) {
   EXPECT_EQ(read_image(scratch / "rates.png").size(), (Size{1280, 880}));
 
   run("score --pairs set/pairs.csv --metric l2,ssim --calibration none --write-distances d.csv");
-  const auto results = run(
-      "calibrate metric log.csv --distances d.csv --metric ssim -o ssim.json --report report "
-      "--plot-fits fits.svg");
+  const auto results =
+      run("calibrate metric log.csv --distances d.csv --metric ssim -o ssim.json --report report "
+          "--plot-fits fits.svg");
   EXPECT_EQ(results.back()["pairs"], 60);
   EXPECT_GT(results.back()["pearson"], 0.7);
   EXPECT_THAT(text("fits.svg"), testing::HasSubstr(">all, 20 deg<"));
@@ -99,9 +99,9 @@ TEST_F(CalibrateTool, FindsTheSimulatedObserversPreference) {
   run("calibrate stimuli nature city -o set --experiment preference --repetitions 2 "
       "--method ours=fidelity,linear,blur");
   run("reconstruct city/p3.png -o p3.png");
-  EXPECT_EQ(test::max_difference(read_image(scratch / "set/ours/p3.png"),
-                                 read_image(scratch / "p3.png")),
-            0);
+  EXPECT_EQ(
+      test::max_difference(read_image(scratch / "set/ours/p3.png"), read_image(scratch / "p3.png")),
+      0);
   observe([](const Cells& cell) { return cell("right_method") == "ours" ? "right" : "left"; });
   std::map<std::string, Json> found;
   for (const Json& result : run("calibrate preference log.csv -o table.md --plot bars.svg"))
@@ -112,6 +112,15 @@ TEST_F(CalibrateTool, FindsTheSimulatedObserversPreference) {
   EXPECT_NEAR(found["ours all"].value("p_value", 1.0), std::pow(2, -23), 1e-15);
   EXPECT_EQ(found["linear all"]["rate"], 0.25);  // Its habit of pressing left cancels out.
   EXPECT_THAT(text("table.md"), testing::ContainsRegex("ours +. all others +. city +. 12 "));
+}
+
+TEST_F(CalibrateTool, SumsAPairFromBothSidesInAnyLetterCase) {
+  write_atomically(scratch / "t.csv",
+                   "left_method,right_method,n_left,n_total\nours,none,20,40\nNone,OURS,27,35\n");
+  const auto results = run("calibrate preference t.csv");
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0]["n_preferred"], 28);
+  EXPECT_NEAR(results[0]["p_value"], 0.036955, 1e-6);  // SciPy's, for 28 of 75.
 }
 
 TEST_F(CalibrateTool, FindsTheSimulatedObserversCriticalScaling) {
@@ -147,6 +156,7 @@ TEST_F(CalibrateTool, StimuliResumeAndGetNoListUntilAllAreThere) {
   scratch.expect_error("peri " + command + " --blur 1 --seeds 2", 2, "--seeds has no effect");
   scratch.expect_error("peri " + command + " --blur 1 --eccentricity 30", 2, "off the display");
   scratch.expect_error("peri " + command, 2, "must list the levels");
+  scratch.expect_error("peri " + command + " . --blur 1", 2, "must lie outside the folder .");
 }
 
 TEST_F(CalibrateTool, FitsEachDistortionAndKeepsASourceInOneFold) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "peri/study/paper.hpp"
+#include "support/backbones.hpp"
 #include "support/support.hpp"
 
 namespace peri {
@@ -64,8 +65,8 @@ TEST(TrialList, DependsOnTheSeedAndObserverButNotTheInputsOrder) {
 }
 
 TEST(TrialList, HasEveryPairOfMethodsOrMongrelsInEveryArrangement) {
-  const Table pairs =
-      trial_list(preference_experiment({{"a"}, {"b"}, {"c"}, {"d"}}), numbered_sources(10), {});
+  const Table pairs = trial_list(preference_experiment({{"a"}, {"b"}, {"c"}, {"d"}}, Sampler({})),
+                                 numbered_sources(10), {});
   EXPECT_EQ(tally_of(pairs, {"left_method", "right_method"}), std::vector(12, 5));
   for (const bool against_original : {false, true}) {
     const Experiment abx =
@@ -78,7 +79,7 @@ TEST(TrialList, HasEveryPairOfMethodsOrMongrelsInEveryArrangement) {
 
 TEST(Stimuli, RefuseDesignsThatWouldClash) {
   for (const std::string label : {"A", "reference", "../b", ""})
-    EXPECT_THAT([&] { preference_experiment({{"a"}, {label}}); },
+    EXPECT_THAT([&] { preference_experiment({{"a"}, {label}}, Sampler({})); },
                 test::throws<OptionError>("a label of its own"));
   EXPECT_THAT(([] { detection_experiment({.blur = {1, 1}}, {}); }), test::throws("twice"));
   EXPECT_THAT([] { detection_experiment({.blur = {1}, .eccentricity = {3}}, {}); },
@@ -92,6 +93,19 @@ TEST(Stimuli, KeepThePhotographsColourTagsInEveryVersion) {
   ASSERT_EQ(output.extras.size(), 5);
   for (const auto& [name, image] : output.extras)
     EXPECT_EQ(std::get<Image>(image).color_tags.png_gamma, 45'455);
+}
+
+TEST(Stimuli, EachGuidingRateGivesWhatSynthGives) {
+  const Vgg vgg = test::untrained_vgg();
+  const Experiment experiment = detection_experiment(
+      {.guide_percent = {3, 7.5}, .crop_size = 32, .texture = {.seed = 4, .iterations = 2}}, vgg);
+  const Output output = make_stimuli(experiment, test::photo({50, 40}));
+  for (const double percent : {3.0, 7.5}) {
+    const TextureResult twin = TextureSynthesizer(vgg)(
+        output.image, {.guide_percent = percent, .seed = 4, .iterations = 2});
+    const auto& made = output.extras.at(std::format("synthesized-{}/", percent));
+    EXPECT_EQ(test::max_difference(std::get<Image>(made), twin.image), 0);
+  }
 }
 
 TEST(PaperCheck, AMismatchOrNanIsMarked) {
