@@ -36,6 +36,22 @@ Image middle_of(const Image& image, int side) {
   return image.crop(Box{left, top, left + side, top + side}.within(Box::of(image.size())));
 }
 
+/// Fills the row's last two cells: the rate from which `excess` is never positive, and a note.
+void add_lowest_rate(std::vector<Table::Cell>& row, const std::vector<double>& rates,
+                     const std::function<double(int)>& excess) {
+  Table::Cell &rate = row.end()[-2], &note = row.back();
+  int last = static_cast<int>(rates.size()) - 1;  // That is detected too often.
+  while (last >= 0 && excess(last) <= 0) --last;
+  if (last < 0) {
+    rate = rates.front();
+    note = "or lower: the sweep begins here";
+  } else if (last + 1 == std::ssize(rates)) {
+    note = std::format("above {:g}", rates.back());
+  } else {
+    rate = rates[last] * std::pow(rates[last + 1] / rates[last], excess(last) / (excess(last) - excess(last + 1)));
+  }
+}
+
 }  // namespace
 
 std::vector<double> ComparisonOptions::resolved_values() const {
@@ -181,20 +197,12 @@ Table MethodComparison::summary() const {
 Table MethodComparison::lowest_rates(double level) const {
   Table table{{"class", "metric", "method", "detection", "lowest_rate", "note"}};
   if (options_.sweep != Sweep::kRate) return table;
-  const auto lowest = [&](const auto& detection) -> std::pair<Table::Cell, Table::Cell> {
-    int above = static_cast<int>(values_.size()) - 1;  // The highest rate that is detected more.
-    while (above >= 0 && detection(above) <= level) --above;
-    if (above < 0) return {values_.front(), "or lower: the sweep begins here"};
-    if (above + 1 == std::ssize(values_)) return {{}, std::format("above {:g}", values_.back())};
-    const double share = (detection(above) - level) / (detection(above) - detection(above + 1));
-    return {values_[above] * std::pow(values_[above + 1] / values_[above], share), {}};
-  };
   for (const std::string& image_class : classes()) {
     for (int m = 0; m < std::ssize(measures_); ++m) {
       if (!measures_[m].ends_with(kDetection)) continue;
       for (int c = 0; c < std::ssize(contenders_); ++c) {
-        const auto [rate, note] = lowest([&](int v) { return mean(image_class, c, v, m); });
-        table.rows.push_back({image_class, measures_[m - 1], contenders_[c].label, level, rate, note});
+        table.rows.push_back({image_class, measures_[m - 1], contenders_[c].label, level, {}, {}});
+        add_lowest_rate(table.rows.back(), values_, [&](int v) { return mean(image_class, c, v, m) - level; });
       }
     }
   }

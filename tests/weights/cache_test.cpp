@@ -87,7 +87,7 @@ TEST_F(Weights, AFailedDownloadSaysWhyAndWhatToDoAndLeavesNothing) {
     EXPECT_FALSE(std::filesystem::exists(cache.path(backbone)));
   };
   expect_failure(403, "", "HTTP 403");
-  expect_failure(200, "<!DOCTYPE html><title>Sign in</title>", "HTML");
+  expect_failure(200, "<!DOCTYPE html><title>Sign in</title>", "a web page");
   expect_failure(200, file.substr(0, 999), "cut short");
   file[file.size() / 2] ^= 1;
   expect_failure(200, file, "SHA-256");
