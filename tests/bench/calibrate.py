@@ -42,6 +42,6 @@ def run() -> None:
     our_costs = np.array([residuals["all"], *residuals["folds"]])
     seconds, *costs = map(float, peer("least_squares.py", table, STARTS).stdout.split())
     times = [f"{ours.seconds:.2f} s", f"{seconds:.1f} s", f"{seconds / ours.seconds:.1f}x"]
-    fit = [f"{our_costs[0]:.8f}", f"{costs[0]:.8f}", f"{np.max(our_costs / costs):.8f}"]
-    columns = ["peri", "least_squares", "ratio", "our residual", "theirs", "worst ratio of 6 fits"]
+    fit = [f"{our_costs[0]:.8f}", f"{costs[0]:.8f}", f"{np.max(our_costs / costs) - 1:+.0e}"]
+    columns = ["peri", "least_squares", "ratio", "our residual", "theirs", "worst excess of 6"]
     print_table(["600 rows", *columns], [[f"{STARTS} starts, 5 folds", *times, *fit]])
