@@ -1,4 +1,4 @@
-#include "common/models.hpp"
+#include "common/contenders.hpp"
 #include "common/scoring_flags.hpp"
 #include "common/viewing_flags.hpp"
 #include "peri/core/markdown.hpp"
@@ -7,24 +7,6 @@
 #include "peri/study/comparison_folder.hpp"
 
 namespace {
-
-/// From "[LABEL=]linear|blur|MODEL|NEAR+FAR". A file's own name may hold those signs.
-peri::Contender contender(peri::cli::Tool& tool, const std::string& text, const peri::Device& device) {
-  const auto split = [](const std::string& whole, char sign) -> std::vector<std::string> {
-    const std::size_t at = whole.find(sign);
-    if (at == std::string::npos || std::filesystem::exists(whole)) return {whole};
-    return {whole.substr(0, at), whole.substr(at + 1)};
-  };
-  const std::vector<std::string> parts = split(text, '=');
-  peri::Contender result{parts.front()};
-  if (parts.back() == "linear" || parts.back() == "blur") {
-    result.method.kind = parts.back() == "blur" ? peri::MethodKind::kBlur : peri::MethodKind::kLinear;
-    return result;
-  }
-  for (const std::string& name : split(parts.back(), '+'))
-    result.method.generators.push_back(peri::cli::load_generator(tool, "model", name, name, device));
-  return result;
-}
 
 void print(const peri::cli::Tool& tool, const peri::Table& table) {
   std::string text = peri::to_markdown(table);
@@ -43,20 +25,32 @@ int main(int argc, char** argv) {
   peri::Device device;
   peri::cli::Tool tool("compare", "Score reconstruction methods over a sweep of rates or radii");
   tool.footer("Example: peri compare photos/ -o report --model linear fidelity mine=near+far");
-  tool.add_option("input", inputs, "Images, @list.txt, or folders to any depth")->type_name("")->required();
-  tool.add_option("-o,--output", output, "For the tables, plots and index.html")->type_name("DIR")->required();
-  tool.option("--model", models, "linear, blur, a model or NEAR+FAR, each perhaps after LABEL=")->type_name("NAME|FILE");
-  tool.choice("--class-by", class_by, {{"folder", peri::ClassBy::kFolder}, {"prefix", peri::ClassBy::kPrefix}},
+  tool.add_option("input", inputs, "Images, @list.txt, or folders to any depth")
+      ->type_name("")
+      ->required();
+  tool.add_option("-o,--output", output, "For the tables, plots and index.html")
+      ->type_name("DIR")
+      ->required();
+  tool.option("--model", models, "linear, blur, a model or NEAR+FAR, each perhaps after LABEL=")
+      ->type_name("NAME|FILE");
+  tool.choice("--class-by", class_by,
+              {{"folder", peri::ClassBy::kFolder}, {"prefix", peri::ClassBy::kPrefix}},
               "A photograph's folder, or its name up to an underscore");
-  tool.option("--center", options.center, "Use only a central square of this side")->type_name("PIXELS");
+  tool.option("--center", options.center, "Use only a central square of this side")
+      ->type_name("PIXELS");
   tool.option("--pictures", pictures, "Photographs to show on the page");
   tool.start_group("Sweep");
-  tool.choice("--sweep", options.sweep, {{"rate", peri::Sweep::kRate}, {"radius", peri::Sweep::kRadius}},
+  tool.choice("--sweep", options.sweep,
+              {{"rate", peri::Sweep::kRate}, {"radius", peri::Sweep::kRadius}},
               "A uniform density, or where the far periphery begins");
-  tool.option("--values", options.values, "Percentages or degrees, with commas")->delimiter(',')->allow_extra_args(false);
+  tool.option("--values", options.values, "Percentages or degrees, with commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   tool.option("--seed", options.sampling.seed, "Decides the pattern of samples");
-  tool.option("--eccentricity", options.eccentricity_deg, "rate: where to predict the detection")->type_name("DEG");
-  tool.option("--below", level, "rate: report the lowest one with this detection")->type_name("PROBABILITY");
+  tool.option("--eccentricity", options.eccentricity_deg, "rate: where to predict the detection")
+      ->type_name("DEG");
+  tool.option("--below", level, "rate: report the lowest one with this detection")
+      ->type_name("PROBABILITY");
   tool.option("--near-rate", options.sampling.near_rate, "radius: percent sampled inside it");
   tool.option("--far-rate", options.sampling.far_rate, "radius: percent sampled beyond it");
   peri::cli::ScoringFlags scoring(tool, {"lpips", "ssim", "psnr"});
@@ -69,7 +63,8 @@ int main(int argc, char** argv) {
     if (rates) viewing.forbid("with --sweep rate");
     if (rates) tool.forbid({"--near-rate", "--far-rate"}, "with --sweep rate");
     if (!rates || scoring.calibrations.empty())
-      tool.forbid({"--eccentricity", "--below"}, rates ? "without a calibration" : "with --sweep radius");
+      tool.forbid({"--eccentricity", "--below"},
+                  rates ? "without a calibration" : "with --sweep radius");
     if (output == peri::kStandardStream || std::filesystem::is_regular_file(output))
       throw peri::OptionError("output", "must be a folder", output.string());
     peri::check_range("below", level, 0, 1);
@@ -77,12 +72,15 @@ int main(int argc, char** argv) {
     options.sampling.viewing = viewing.resolve();
     options.validate();
     options.values = options.resolved_values();
-    for (const std::string& input : inputs) tool.protect(input.substr(input.starts_with('@') ? 1 : 0));
-    const auto photos = peri::find_photos(inputs, class_by, peri::ComparisonFolder::pictures(output));
+    for (const std::string& input : inputs)
+      tool.protect(input.substr(input.starts_with('@') ? 1 : 0));
+    const auto photos =
+        peri::find_photos(inputs, class_by, peri::ComparisonFolder::pictures(output));
     tool.resolve_device(device);
     std::vector<peri::Contender> contenders;
     contenders.reserve(models.size());
-    for (const std::string& model : models) contenders.push_back(contender(tool, model, device));
+    for (const std::string& model : models)
+      contenders.push_back(peri::cli::load_contender(tool, "model", model, device));
     peri::MethodComparison comparison(std::move(contenders), scoring.scorer(device), options);
     peri::ComparisonFolder folder(output, comparison);
     for (const auto& file : folder.files()) tool.check_output(file);
@@ -93,8 +91,10 @@ int main(int argc, char** argv) {
       const auto failure = peri::try_job(photos[i].path, photos.size() == 1, [&] {
         const peri::Image image = peri::read_image(photos[i].path);
         peri::about(photos[i].path, [&] {
-          comparison.add(photos[i], image, std::ranges::count(shown, i) > 0 ? folder.viewer(photos[i]) : nullptr,
-                         peri::cli::progress_bar(std::format("image {} of {}", i + 1, photos.size())));
+          comparison.add(
+              photos[i], image,
+              std::ranges::count(shown, i) > 0 ? folder.viewer(photos[i]) : nullptr,
+              peri::cli::progress_bar(std::format("image {} of {}", i + 1, photos.size())));
         });
       });
       if (failure) tool.fail(*failure);

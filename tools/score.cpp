@@ -17,7 +17,8 @@ struct Outputs {
 };
 
 /// Refuses any output that would land on an input or another output. Returns each pair's map.
-std::vector<peri::Job> plan_outputs(peri::cli::Tool& tool, const peri::PairList& list, const Outputs& outputs) {
+std::vector<peri::Job> plan_outputs(peri::cli::Tool& tool, const peri::PairList& list,
+                                    const Outputs& outputs) {
   peri::JobOptions maps{.output = outputs.map.value_or("")};
   for (const peri::ImagePair& pair : list.pairs) {
     tool.protect(pair.reference), tool.protect(pair.test);
@@ -26,7 +27,10 @@ std::vector<peri::Job> plan_outputs(peri::cli::Tool& tool, const peri::PairList&
   std::set<std::filesystem::path> taken;
   for (const auto& path : {outputs.map, outputs.patches, outputs.distances}) {
     if (!path) continue;
-    if (*path == peri::kStandardStream) throw peri::UsageError("standard output holds the scores; name a file");
+    if (*path == peri::kStandardStream)
+      throw peri::UsageError("standard output holds the scores; name a file");
+    if (path != outputs.map && std::filesystem::is_directory(*path))
+      throw peri::UsageError(*path + " is a folder; name a file for the table");
     tool.check_output(*path);
     if (!taken.insert(weakly_canonical(std::filesystem::absolute(*path))).second)
       throw peri::UsageError("two outputs would both go to " + *path);
@@ -35,7 +39,8 @@ std::vector<peri::Job> plan_outputs(peri::cli::Tool& tool, const peri::PairList&
   maps.other_inputs = tool.jobs.other_inputs;
   std::vector<peri::Job> planned = peri::plan_jobs(maps);
   if (planned.size() != list.pairs.size())
-    throw peri::OptionError("map", "names its files by the test images, so each may stand only once");
+    throw peri::OptionError("map",
+                            "names its files by the test images, so each may stand only once");
   return planned;
 }
 
@@ -64,7 +69,8 @@ void report(peri::cli::Tool& tool, const peri::ImagePair& pair, const peri::Scor
   peri::Json json = {{"reference", pair.reference.string()}, {"test", pair.test.string()}};
   json.update(peri::summarize(score, meter));
   json.update(tool.provenance());
-  std::string line = std::format("{}  {} {:.6g}", pair.test.string(), peri::name_of(score.metric), score.distance.value);
+  std::string line = std::format("{}  {} {:.6g}", pair.test.string(), peri::name_of(score.metric),
+                                 score.distance.value);
   if (score.detection)
     line += std::format("  detection {:.3f}, worst patch {:.3f}", score.detection->probability,
                         score.detection->worst_probability);
@@ -83,25 +89,32 @@ int main(int argc, char** argv) {
   peri::PooledOptions pooled;
   Outputs outputs;
   peri::Device device;
-  peri::cli::Tool tool("score", "Measure distances, and predict how visible they are in the periphery");
+  peri::cli::Tool tool("score",
+                       "Measure distances, and predict how visible they are in the periphery");
   tool.footer("Example: peri score original.png rebuilt.png --gaze 1200,800 --map seen.png");
   tool.add_option("reference", reference, "An image, a folder or @list.txt")->type_name("");
   tool.add_option("test", test, "Likewise")->type_name("");
-  tool.add_option("--pairs", table, "In place of those, a table with the columns reference and test")->type_name("FILE");
+  tool.add_option("--pairs", table,
+                  "In place of those, a table with the columns reference and test")
+      ->type_name("FILE");
   tool.add_option("--map", outputs.map, "Write a heat map of the detection")->type_name("OUT");
   tool.add_option("--write-patches", outputs.patches, "A table of every patch")->type_name("FILE");
-  tool.add_option("--write-distances", outputs.distances, "A table for `peri calibrate metric`")->type_name("FILE");
-  tool.option("--fail-above", outputs.fail_above, "Exit with 3 if a patch's detection is higher")->type_name("PROBABILITY");
+  tool.add_option("--write-distances", outputs.distances, "A table for `peri calibrate metric`")
+      ->type_name("FILE");
+  tool.option("--fail-above", outputs.fail_above, "Exit with 3 if a patch's detection is higher")
+      ->type_name("PROBABILITY");
   tool.add_shard_option();
   peri::cli::ScoringFlags scoring(tool, {"lpips"});
   tool.option("--scale", pooled.windows.scale, "pooled: a window's width over its eccentricity");
   tool.option("--aspect", pooled.windows.aspect, "pooled: its radial width over its other");
   peri::cli::ViewingFlags viewing(tool);
-  tool.option("--eccentricity", options.eccentricity_deg, "Take the pair as it is, all at this one")->type_name("DEG");
+  tool.option("--eccentricity", options.eccentricity_deg, "Take the pair as it is, all at this one")
+      ->type_name("DEG");
   tool.add_device_options(device);
 
   return tool.run(argc, argv, [&] {
-    if (table ? reference.has_value() : !test) throw peri::UsageError("give REFERENCE and TEST, or --pairs FILE");
+    if (table ? reference.has_value() : !test)
+      throw peri::UsageError("give REFERENCE and TEST, or --pairs FILE");
     scoring.resolve();
     if (table) tool.protect(*table);
     for (const auto& input : {reference, test})
@@ -109,14 +122,22 @@ int main(int argc, char** argv) {
     const auto list = table ? peri::PairList::read(*table)
                             : peri::PairList::match(reference.value_or(""), test.value_or(""));
     const bool listed = table && list.pairs[0].eccentricity_deg;
+    if (table && list.pairs[0].center && !listed && !options.eccentricity_deg &&
+        !scoring.calibrations.empty())
+      throw peri::UsageError(
+          *table +
+          ": patches at x and y need an eccentricity column, --eccentricity or --calibration none");
     const bool windows = scoring.has(peri::Metric::kPooled);
     if (!windows) tool.forbid({"--scale", "--aspect"}, "without --metric pooled");
     if (listed) tool.forbid({"--eccentricity"}, "on a table that has that column");
-    if (scoring.calibrations.size() > 1) tool.forbid({"--map"}, "on several calibrated metrics; choose one");
+    if (scoring.calibrations.size() > 1)
+      tool.forbid({"--map"}, "on several calibrated metrics; choose one");
     if (scoring.calibrations.empty())
-      tool.forbid({"--eccentricity", "--map", "--write-patches", "--fail-above"}, "without a calibration of this metric");
+      tool.forbid({"--eccentricity", "--map", "--write-patches", "--fail-above"},
+                  "without a calibration of this metric");
     if (scoring.calibrations.empty() || listed || options.eccentricity_deg) {
-      const auto* reason = scoring.calibrations.empty() ? "without a calibration of this metric" : "with an eccentricity";
+      const auto* reason = scoring.calibrations.empty() ? "without a calibration of this metric"
+                                                        : "with an eccentricity";
       tool.forbid({"--display", "--native", "--ppd"}, reason);
       if (!windows) tool.forbid({"--gaze"}, reason);
     }
@@ -129,7 +150,8 @@ int main(int argc, char** argv) {
     const auto mine = peri::shard_indices(tool.jobs.shard, list.pairs.size());
     tool.resolve_device(device);
     const peri::Scorer scorer = scoring.scorer(device, pooled);
-    const int patch_px = scoring.calibrations.empty() ? peri::Calibration().patch_px : scoring.calibrations[0].patch_px;
+    const int patch_px = scoring.calibrations.empty() ? peri::Calibration().patch_px
+                                                      : scoring.calibrations[0].patch_px;
 
     for (const std::string& complaint : list.unmatched) tool.fail(complaint);
     DistanceTable distances(list, peri::distance_columns(scorer.meter()));
@@ -143,14 +165,17 @@ int main(int argc, char** argv) {
         const auto [first, second] = pair.read(patch_px);
         if (listed) options.eccentricity_deg = pair.eccentricity_deg;
         scores = peri::about(pair.test, [&] {
-          return scorer(first, second, options, mine.size() == 1 ? peri::cli::progress_bar("scoring") : peri::Progress());
+          return scorer(first, second, options,
+                        mine.size() == 1 ? peri::cli::progress_bar("scoring") : peri::Progress());
         });
         for (const peri::Score& score : scores)
           if (score.detection && outputs.map)
-            peri::write_image(maps[i].output, peri::detection_map(first, *score.detection, scorer.calibrations()[0]));
+            peri::write_image(maps[i].output, peri::detection_map(first, *score.detection,
+                                                                  scorer.calibrations()[0]));
       });
       if (failure) tool.fail(*failure);
-      for (const peri::Score& score : scores) report(tool, pair, score, scorer.meter(), outputs.fail_above);
+      for (const peri::Score& score : scores)
+        report(tool, pair, score, scorer.meter(), outputs.fail_above);
       if (!scores.empty()) distances.add(pair, scores);
       if (outputs.patches) peri::add_patch_rows(patches, pair.reference, pair.test, scores);
       batch(++done, std::ssize(mine));

@@ -1,7 +1,7 @@
 #include "common/tool.hpp"
 #include "peri/calibration/thresholds.hpp"
-#include "peri/core/files.hpp"
 #include "peri/core/error.hpp"
+#include "peri/core/files.hpp"
 #include "peri/image/bands.hpp"
 #include "peri/image/random.hpp"
 #include "peri/texture/texture.hpp"
@@ -11,14 +11,30 @@ namespace {
 peri::Output to_output(peri::TextureResult result, double guide_percent) {
   peri::Json layers;
   for (const auto& [layer, loss] : result.layer_losses) layers[layer] = loss;
-  return {std::move(result.image),
-          {{"guide_percent", guide_percent},
-           {"guides", result.guides.count()},
-           {"loss", result.loss},
-           {"layer_losses", layers},
-           {"iterations", result.iterations},
-           {"stopped_by", result.stopped_by}},
-          {{"--write-guides", result.guides.to_image()}, {"--write-start", std::move(result.start)}}};
+  return {
+      std::move(result.image),
+      {{"guide_percent", guide_percent},
+       {"guides", result.guides.count()},
+       {"loss", result.loss},
+       {"layer_losses", layers},
+       {"iterations", result.iterations},
+       {"stopped_by", result.stopped_by}},
+      {{"--write-guides", result.guides.to_image()}, {"--write-start", std::move(result.start)}}};
+}
+
+/// A set takes hours, so one with other guides is never replaced.
+void check_same_guides(const std::filesystem::path& set, double guide_percent) {
+  std::error_code missing;
+  for (const auto& file : std::filesystem::directory_iterator(set / "synthesized", missing)) {
+    if (file.path().extension() != ".json") continue;
+    peri::Json record =
+        peri::Json::parse(peri::read_file(file), nullptr, /*allow_exceptions=*/false);
+    if (!record.is_object() || !record["guide_percent"].is_number() ||
+        record["guide_percent"] == guide_percent)
+      return;
+    throw peri::UsageError(std::format("{} holds a set with {}% guides; name another output",
+                                       set.string(), record["guide_percent"].get<double>()));
+  }
 }
 
 /// Makes `-o` a data set: a folder of natural crops, and one of their twins.
@@ -60,14 +76,16 @@ int main(int argc, char** argv) {
       ->type_name("NAME|FILE");
   tool.option("--blur", blur, "Blur with a Gaussian instead")->type_name("SIGMA");
   tool.start_group("Synthesis");
-  tool.choice("--remedy", options.remedy,
-              {{"blurred-start", peri::Remedy::kBlurredStart}, {"two-step", peri::Remedy::kTwoStep}},
-              "Against the checkerboard");
+  tool.choice(
+      "--remedy", options.remedy,
+      {{"blurred-start", peri::Remedy::kBlurredStart}, {"two-step", peri::Remedy::kTwoStep}},
+      "Against the checkerboard");
   tool.option("--iterations", options.iterations, "80 by default, or 400 from noise");
   tool.option("--seed", options.seed, "Decides the guides, noise and crops");
   tool.option("--backbone", backbone, "The VGG network")->type_name("vgg16|vgg19");
   tool.start_group("Data sets");
-  tool.add_option("--crops", crops, "Take this many crops of each input, and write them and their twins");
+  tool.add_option("--crops", crops,
+                  "Take this many crops of each input, and write them and their twins");
   tool.option("--crop-size", crop_size, "Their side in pixels");
   tool.add_device_options(device);
 
@@ -80,14 +98,15 @@ int main(int argc, char** argv) {
     if (!eccentricity) tool.forbid({"--thresholds"}, "without --eccentricity");
     if (blur) {
       tool.forbid({"--guide-percent", "--eccentricity", "--remedy", "--iterations", "--backbone",
-                   "--write-guides", "--write-start"},
+                   "--write-guides", "--write-start", "--device", "--precision"},
                   "with --blur");
       if (!crops) tool.forbid({"--seed"}, "with --blur");
       peri::check_range("blur", *blur, 0, 1000);
       const peri::Work work{[&](const std::vector<peri::Image>& images) {
         return std::vector<peri::Output>{{peri::blur(images[0], *blur)}};
       }};
-      return crops ? write_crops(tool, *crops, crop_size, options.seed, work) : tool.for_each_batch(work);
+      return crops ? write_crops(tool, *crops, crop_size, options.seed, work)
+                   : tool.for_each_batch(work);
     }
     if (eccentricity) {
       tool.forbid({"--guide-percent"}, "with --eccentricity");
@@ -96,6 +115,7 @@ int main(int argc, char** argv) {
       options.guide_percent = peri::Thresholds::load(path).level_at(*eccentricity);
     }
     options.validate();
+    if (crops) check_same_guides(tool.jobs.output, options.guide_percent);
     options.iterations = options.resolved_iterations();
     tool.resolve_device(device);
     const peri::TextureSynthesizer synthesize(tool.load_vgg(backbone, device));

@@ -20,7 +20,8 @@ void stop_at_signals() {
 }
 
 void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
-  auto& [architecture, init, examples, loss, critic, optimizer, seed, data, val_data, val_rates, vgg] = options;
+  auto& [architecture, init, examples, loss, critic, optimizer, seed, data, val_data, val_rates,
+         vgg] = options;
   tool.start_group("Network");
   tool.choice("--generator", architecture.kind,
               {{"compact", peri::GeneratorKind::kCompact}, {"paper", peri::GeneratorKind::kPaper}},
@@ -53,7 +54,8 @@ void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
   tool.option("--band-weight", loss.band_weight, "Of the error in the bands' local amplitudes");
   tool.option("--spectrum-weight", loss.spectrum_weight, "Of the error in their local spectra");
   tool.option("--dot-weight", loss.dot_weight, "Of the penalty on dots at the samples");
-  tool.option("--balance", loss.balance, "Divide each crop's loss by its interpolation's error");
+  tool.option("--balance", loss.balance,
+              "Divide each crop's squared errors by its interpolation's");
 
   tool.start_group("Critic");
   tool.option("--adversarial-weight", loss.adversarial_weight, "Of its score; 0 for no critic");
@@ -93,7 +95,8 @@ int main(int argc, char** argv) {
       ->type_name("DIR")
       ->required();
   tool.option("--val-data", val_data, "By default some of --data is held out")->type_name("DIR");
-  tool.option("--synth-data", synth_data, "The critic's images, from `peri synth --crops`")->type_name("DIR");
+  tool.option("--synth-data", synth_data, "The critic's images, from `peri synth --crops`")
+      ->type_name("DIR");
   tool.add_option("-o,--output", folder, "For the models, log and checkpoint")
       ->type_name("RUN_DIR")
       ->required();
@@ -109,14 +112,27 @@ int main(int argc, char** argv) {
   add_recipe_options(tool, options);
 
   return tool.run(argc, argv, [&] {
+    if (init) {
+      const auto path = peri::find_model(*init, "init");
+      if (std::error_code missing; equivalent(absolute(path).parent_path(), folder, missing))
+        throw peri::OptionError("init", "lies in the run's own folder, which would overwrite it");
+      options.init = peri::Model::load(path);
+      if (!tool.given("--generator") && !tool.given("--widths") && !tool.given("--mask-input"))
+        options.architecture = options.init->architecture;
+    }
     const bool paper = options.architecture.kind == peri::GeneratorKind::kPaper;
     tool.forbid({paper ? "--widths" : "--mask-input"},
                 paper ? "with --generator paper" : "with --generator compact");
     if (options.loss.laplacian_weight == 0)
       tool.forbid({"--laplacian-peak"}, "without --laplacian-weight");
+    if (options.loss.balance &&
+        options.loss.l2_weight + options.loss.laplacian_weight + options.loss.dot_weight == 0)
+      tool.forbid({"--balance"}, "without a squared error in the loss");
     if (options.loss.lpips_weight == 0) tool.forbid({"--lpips-layers"}, "without --lpips-weight");
     if (options.loss.adversarial_weight == 0)
-      tool.forbid({"--synth-data", "--synthesized-share", "--critic-steps", "--penalty-weight", "--critic-learning-rate"}, "without --adversarial-weight");
+      tool.forbid({"--synth-data", "--synthesized-share", "--critic-steps", "--penalty-weight",
+                   "--critic-learning-rate"},
+                  "without --adversarial-weight");
     if (synth_data && !tool.given("--synthesized-share")) options.critic.synthesized_share = 1;
     options.critic.synth_data = synth_data.value_or("");
     if (!tool.given("--steps") && limits.epochs) limits.steps = peri::TrainLimits::kMostSteps;
@@ -125,12 +141,6 @@ int main(int argc, char** argv) {
     limits.validate();
     options.data = data;
     options.val_data = val_data.value_or("");
-    if (init) {
-      const auto path = peri::find_model(*init, "init");
-      if (std::error_code missing; equivalent(absolute(path).parent_path(), folder, missing))
-        throw peri::OptionError("init", "lies in the run's own folder, which would overwrite it");
-      options.init = peri::Model::load(path);
-    }
     const std::string config = tool.is_input(folder / "config.toml") ? "" : tool.resolved_toml();
     tool.resolve_device(device);
     options.validate();
@@ -155,7 +165,8 @@ int main(int argc, char** argv) {
     if (result.lpips) record["lpips"] = *result.lpips;
     tool.print(record);
     peri::cli::log_info(std::format("the best model is {}, {}", result.best_model.string(),
-                                    result.lpips ? std::format("with LPIPS {:.4f}", *result.lpips)
-                                                 : std::format("{:+.2f} dB on linear", result.gain_db)));
+                                    result.lpips
+                                        ? std::format("with LPIPS {:.4f}", *result.lpips)
+                                        : std::format("{:+.2f} dB on linear", result.gain_db)));
   });
 }

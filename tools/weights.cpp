@@ -36,17 +36,17 @@ int main(int argc, char** argv) {
     for (const peri::Backbone& backbone : backbones) {
       const auto path = cache.path(backbone);
       const bool cached = std::filesystem::exists(path);
-      tool.print({{"name", backbone.name},
-                  {"cached", cached},
-                  {"path", path.string()},
-                  {"bytes", backbone.source.bytes},
-                  {"sha256", backbone.source.sha256},
-                  {"licence", backbone.licence}},
-                 std::format("{}  {} ({}): {}", backbone.name, backbone.description,
-                             backbone.licence,
-                             cached ? path.string()
-                                    : std::format("not downloaded, {:.0f} MB",
-                                                  static_cast<double>(backbone.source.bytes) / 1e6)));
+      tool.print(
+          {{"name", backbone.name},
+           {"cached", cached},
+           {"path", path.string()},
+           {"bytes", backbone.source.bytes},
+           {"sha256", backbone.source.sha256},
+           {"licence", backbone.licence}},
+          std::format("{}  {} ({}): {}", backbone.name, backbone.description, backbone.licence,
+                      cached ? path.string()
+                             : std::format("not downloaded, {:.0f} MB",
+                                           static_cast<double>(backbone.source.bytes) / 1e6)));
     }
   });
 }

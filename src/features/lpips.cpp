@@ -25,7 +25,8 @@ float direction_distance(const float* a, const float* b, const float* weights, i
   float a_square = 0, b_square = 0, sum = 0, along = 0;
 #pragma omp simd reduction(+ : a_square, b_square)
   for (int c = 0; c < count; ++c) a_square += a[c] * a[c], b_square += b[c] * b[c];
-  const float p = 1 / (std::sqrt(a_square) + kLeastNorm), q = 1 / (std::sqrt(b_square) + kLeastNorm);
+  const float p = 1 / (std::sqrt(a_square) + kLeastNorm),
+              q = 1 / (std::sqrt(b_square) + kLeastNorm);
 #pragma omp simd reduction(+ : sum, along)
   for (int c = 0; c < count; ++c) {
     const float difference = p * a[c] - q * b[c];
@@ -54,12 +55,15 @@ at::Tensor Lpips::layer_sum(int layer, const at::Tensor& a, const at::Tensor& b,
                             at::Tensor* gradient, double gain) const {
   const at::Tensor& weights = weights_[layer];
   if (!has_kernels(a) || a.stride(1) != 1 || b.stride(1) != 1) {
-    const auto length = [](const at::Tensor& x) { return x.norm(2, 1, true, at::kFloat) + kLeastNorm; };
+    const auto length = [](const at::Tensor& x) {
+      return x.norm(2, 1, true, at::kFloat) + kLeastNorm;
+    };
     const at::Tensor a_length = length(a), unit = a / a_length, difference = unit - b / length(b);
     const at::Tensor weighted = weights * difference;
     if (gradient)
-      *gradient = (weighted.addcmul(unit, (weighted * unit).sum(1, true), -1) * (2 * gain / a_length))
-                      .to(a.scalar_type());
+      *gradient =
+          (weighted.addcmul(unit, (weighted * unit).sum(1, true), -1) * (2 * gain / a_length))
+              .to(a.scalar_type());
     return (weighted * difference).sum({1, 2, 3}, false, at::kDouble);
   }
   if (gradient) *gradient = at::empty_like(a, at::MemoryFormat::ChannelsLast);

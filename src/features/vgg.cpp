@@ -37,7 +37,8 @@ VggNetwork::VggNetwork(const Backbone& backbone, const Safetensors::Arrays& weig
   for (int i = 0; i < std::ssize(layers_); ++i) {
     if (is_pool(i)) continue;
     const at::Tensor weight = tensors.at(layers_[i] + ".weight").to(options_);
-    convs_[i] = Conv(i == 0 ? as_rgb(weight) : weight, tensors.at(layers_[i] + ".bias").to(options_));
+    convs_[i] =
+        Conv(i == 0 ? as_rgb(weight) : weight, tensors.at(layers_[i] + ".bias").to(options_));
   }
 }
 
@@ -96,9 +97,11 @@ void VggNetwork::stream(const Tensors& images, PoolKind pooling, int depth, cons
   const int height = static_cast<int>(images[0].size(2));
   const std::int64_t row_pixels = std::ssize(images) * images[0].size(0) * images[0].size(3);
   const std::int64_t band_pixels = device().is_cpu() ? 1 << 17 : 1 << 23;
-  const int band = height * row_pixels <= band_pixels
-                       ? height
-                       : static_cast<int>(std::max<std::int64_t>(1, band_pixels / row_pixels / (2 * kRows))) * 2 * kRows;
+  const int band =
+      height * row_pixels <= band_pixels
+          ? height
+          : static_cast<int>(std::max<std::int64_t>(1, band_pixels / row_pixels / (2 * kRows))) *
+                2 * kRows;
   Tensors held(depth);            // Each layer's input that is still needed.
   std::vector<int> above(depth);  // 1 if its first row is there only as a neighbour.
   for (int top = 0; top < height; top += band) {

@@ -20,7 +20,8 @@ Box random_square(Size size, int side, Rng& rng) {
 
 Image numbered_crop(const Image& photo, int side, std::uint64_t seed, int number) {
   if (std::min(photo.width(), photo.height()) < side)
-    throw Error(std::format("{}x{} is smaller than a crop of {} pixels", photo.width(), photo.height(), side));
+    throw Error(std::format("{}x{} is smaller than a crop of {} pixels", photo.width(),
+                            photo.height(), side));
   Rng rng = rng_for(photo, seed).fork(number);
   return photo.crop(random_square(photo.size(), side, rng));
 }

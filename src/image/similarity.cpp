@@ -38,7 +38,8 @@ std::pair<double, double> similarity_terms(const cv::Mat& a, const cv::Mat& b) {
     const cv::Range band(first, last + 2 * kRadius);
     const auto local_mean = [&](const cv::Mat& values) {
       cv::Mat mean;
-      cv::sepFilter2D(values(cv::Rect(kRadius, kRadius, columns, last - first)), mean, -1, taps, taps);
+      cv::sepFilter2D(values(cv::Rect(kRadius, kRadius, columns, last - first)), mean, -1, taps,
+                      taps);
       return mean;
     };
     // Less its mean, so that a variance is not the small difference of large numbers.

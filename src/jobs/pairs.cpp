@@ -27,7 +27,8 @@ std::pair<Image, Image> ImagePair::read(int patch_px) const {
     throw Error(std::format("{}: {:g},{:g} lies outside its {}x{} pixels", test.string(), center->x,
                             center->y, size.width, size.height));
   const auto start = [&](double middle, int length) {
-    return std::clamp<int>(std::lround(middle - (patch_px - 1) / 2.0 - 0.25), 0, std::max(0, length - patch_px));
+    return std::clamp<int>(std::lround(middle - (patch_px - 1) / 2.0 - 0.25), 0,
+                           std::max(0, length - patch_px));
   };
   const int left = start(center->x, size.width), top = start(center->y, size.height);
   const Box box = Box{left, top, left + patch_px, top + patch_px}.within(Box::of(size));
@@ -41,13 +42,15 @@ PairList PairList::match(const std::string& references, const std::string& tests
   const std::vector<Path> originals = expand_inputs({references});
   const bool one = originals.size() == 1 && originals[0] == references;
   std::multimap<Path, Path> by_name, by_stem;
-  for (const Path& file : originals) by_name.emplace(file.filename(), file), by_stem.emplace(file.stem(), file);
+  for (const Path& file : originals)
+    by_name.emplace(file.filename(), file), by_stem.emplace(file.stem(), file);
 
   PairList list;
   std::set<Path> used;
   const std::vector<Path> candidates = expand_inputs({tests});
   for (const Path& test : candidates) {
-    auto found = one ? std::pair(by_name.begin(), by_name.end()) : by_name.equal_range(test.filename());
+    auto found =
+        one ? std::pair(by_name.begin(), by_name.end()) : by_name.equal_range(test.filename());
     if (found.first == found.second) found = by_name.equal_range(test.stem());
     if (found.first == found.second) found = by_stem.equal_range(test.stem());
     if (const auto count = std::distance(found.first, found.second); count != 1) {

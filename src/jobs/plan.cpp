@@ -106,12 +106,14 @@ void check_nothing_is_lost(const std::vector<Job>& jobs, const JobOptions& optio
 std::vector<Job> in_parts(const std::vector<Job>& jobs, int count) {
   constexpr std::size_t kMostParts = 2'000'000;
   if (jobs.size() * count > kMostParts)
-    throw UsageError(std::format("{} crops are over the limit of {} in a run", jobs.size() * count, kMostParts));
+    throw UsageError(
+        std::format("{} crops are over the limit of {} in a run", jobs.size() * count, kMostParts));
   std::vector<Job> parts;
   for (const Job& job : jobs) {
     for (int i = 0; i < count; ++i) {
       const auto number = [&](fs::path& path) {
-        path.replace_filename(std::format("{}-{:04}{}", path.stem().string(), i, path.extension().string()));
+        path.replace_filename(
+            std::format("{}-{:04}{}", path.stem().string(), i, path.extension().string()));
       };
       Job& part = parts.emplace_back(job);
       part.part = i;
@@ -130,7 +132,8 @@ std::vector<std::size_t> shard_indices(const std::string& shard, std::size_t cou
       std::stoul(parts[1]) >= std::stoul(parts[2]))
     throw OptionError("shard", "must be I/N, with I from 0 to N-1", shard);
   std::vector<std::size_t> indices;
-  for (std::size_t i = std::stoul(parts[1]); i < count; i += std::stoul(parts[2])) indices.push_back(i);
+  for (std::size_t i = std::stoul(parts[1]); i < count; i += std::stoul(parts[2]))
+    indices.push_back(i);
   return indices;
 }
 
@@ -157,7 +160,8 @@ std::vector<Job> plan_jobs(const JobOptions& options) {
   std::set<fs::path> seen;  // A file that is named twice is done once.
   for (const fs::path& file : expand_inputs(options.inputs))
     if (seen.insert(fs::absolute(file).lexically_normal()).second) inputs.push_back(file);
-  const bool batch = options.parts > 0 || inputs.size() > 1 || inputs.front() != options.inputs.front();
+  const bool batch =
+      options.parts > 0 || inputs.size() > 1 || inputs.front() != options.inputs.front();
 
   std::vector<Job> jobs;
   for (const auto& output : name_outputs(inputs, batch, {options.output}))
@@ -170,7 +174,8 @@ std::vector<Job> plan_jobs(const JobOptions& options) {
   check_nothing_is_lost(jobs, options);
 
   std::vector<Job> mine;
-  for (const std::size_t i : shard_indices(options.shard, jobs.size())) mine.push_back(std::move(jobs[i]));
+  for (const std::size_t i : shard_indices(options.shard, jobs.size()))
+    mine.push_back(std::move(jobs[i]));
   return mine;
 }
 

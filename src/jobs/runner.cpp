@@ -42,14 +42,20 @@ std::optional<Json> record_if_complete(const Job& job, const std::string& input_
   if (!job.in_batch || !std::filesystem::is_regular_file(job.record())) return {};
   Json record = Json::parse(read_file(job.record()), nullptr, /*allow_exceptions=*/false);
   if (!record.is_object() || !record["checksums"].is_object()) return {};
-  const auto holds = [](Json& stored, const Json& wanted) {
-    return std::ranges::all_of(wanted.items(), [&](const auto& item) {
+  const auto holds = [](Json& stored, const Json& part) {
+    return std::ranges::all_of(part.items(), [&](const auto& item) {
       return stored[item.key()] == Json::parse(to_text(item.value()));
     });
   };
-  if (!holds(record, provenance) || !holds(record["checksums"], checksums_of(job, input_digest)))
+  // Which card did the work changes nothing.
+  Json wanted = provenance;
+  if (const Json::json_pointer device("/options/device");
+      wanted.contains(device) && record.contains(device))
+    wanted[device] = record[device];
+  if (!holds(record, wanted) || !holds(record["checksums"], checksums_of(job, input_digest)))
     return {};
-  record.update({{"input", job.input.string()}, {"output", job.output.string()}, {"skipped", true}});
+  record.update(
+      {{"input", job.input.string()}, {"output", job.output.string()}, {"skipped", true}});
   return record;
 }
 
@@ -126,8 +132,9 @@ void run_jobs(const std::vector<Job>& jobs, const Json& provenance, const Work& 
         if (complete) return;
         Image& input = source->image();
         Started started{&*job, source->digest, input.color_tags, stopwatch};
-        images.push_back(work.take_part ? about(job->input, [&] { return work.take_part(input, job->part); })
-                                        : std::move(input));
+        images.push_back(work.take_part
+                             ? about(job->input, [&] { return work.take_part(input, job->part); })
+                             : std::move(input));
         images.back().color_tags = started.color_tags;
         batch.push_back(std::move(started));
       });
@@ -136,11 +143,13 @@ void run_jobs(const std::vector<Job>& jobs, const Json& provenance, const Work& 
     }
     if (batch.empty()) continue;
     std::vector<Output> outputs;
-    attempt(*batch[0].job, [&] { outputs = about(batch[0].job->input, [&] { return work.run(images); }); });
+    attempt(*batch[0].job,
+            [&] { outputs = about(batch[0].job->input, [&] { return work.run(images); }); });
     images.clear();
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       Json record;
-      if (attempt(*batch[i].job, [&] { record = write_output(batch[i], std::move(outputs[i]), provenance); }))
+      if (attempt(*batch[i].job,
+                  [&] { record = write_output(batch[i], std::move(outputs[i]), provenance); }))
         listener.done(record);
     }
   }

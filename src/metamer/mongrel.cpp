@@ -1,5 +1,5 @@
-#include "peri/image/random.hpp"
 #include "peri/metamer/mongrel.hpp"
+#include "peri/image/random.hpp"
 
 #include <bit>
 #include <cmath>

@@ -47,8 +47,8 @@ void Synthesis::start_from(const at::Tensor& pixels) {
     const at::Tensor on_channels = space_.channel_gradient(gradient[0] * periphery_);
     return (space_.to_pixels(contrast_.precondition(on_channels)) * periphery_).unsqueeze(0);
   };
-  optimizer_ = std::make_unique<Lbfgs>(fovea_.addcmul(pixels.clamp(0, 1), periphery_).unsqueeze(0), objective,
-                                       preconditioner, history_for(pixels.numel()));
+  optimizer_ = std::make_unique<Lbfgs>(fovea_.addcmul(pixels.clamp(0, 1), periphery_).unsqueeze(0),
+                                       objective, preconditioner, history_for(pixels.numel()));
 }
 
 double Synthesis::evaluate(const at::Tensor& pixels, at::Tensor& gradient) {

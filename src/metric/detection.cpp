@@ -28,7 +28,9 @@ std::vector<Span> cover(int length, int patch, int anchor) {
 Size size_as_seen(const VisualField& field, const Calibration& calibration) {
   const double zoom = calibration.ppd / field.central_ppd();
   if (std::abs(zoom - 1) < 0.005) return field.size();
-  const auto scaled = [&](int side) { return std::max<std::int64_t>(1, std::llround(side * zoom)); };
+  const auto scaled = [&](int side) {
+    return std::max<std::int64_t>(1, std::llround(side * zoom));
+  };
   const std::int64_t width = scaled(field.size().width), height = scaled(field.size().height);
   about(std::format("at the calibration's {:.1f} pixels per degree", calibration.ppd),
         [&] { check_size(width, height); });
@@ -79,7 +81,8 @@ void check_fitted_on(const Calibration& calibration, const Backbone& backbone) {
                                  calibration.backbone, backbone.name));
   for (const std::string& layer : calibration.layers)
     if (std::ranges::count(backbone.layers(), layer) == 0)
-      throw UsageError(std::format("the calibration weighs {}, which {} lacks", layer, backbone.name));
+      throw UsageError(
+          std::format("the calibration weighs {}, which {} lacks", layer, backbone.name));
 }
 
 std::vector<Score> Scorer::operator()(const Image& reference, const Image& test,
@@ -90,7 +93,8 @@ std::vector<Score> Scorer::operator()(const Image& reference, const Image& test,
     Score& score = scores.emplace_back(metric, distances[scores.size()]);
     for (const Calibration& calibration : calibrations_)
       if (calibration.metric == name_of(metric))
-        score.detection = detect_one(calibration, reference, test, options, progress, &score.distance);
+        score.detection =
+            detect_one(calibration, reference, test, options, progress, &score.distance);
   }
   return scores;
 }
@@ -125,21 +129,27 @@ Detection Scorer::detect_one(const Calibration& calibration, const Image& refere
   double total = 0;
   for (const auto [top, rows] : cover(seen.height, side, anchor((gaze.y + 0.5) * zoom.y))) {
     for (const auto [left, columns] : cover(seen.width, side, anchor((gaze.x + 0.5) * zoom.x))) {
-      const Box box = boxes.emplace_back(Box{left, top, left + side, top + side}.within(Box::of(seen)));
-      const auto back = [](int position, double by) { return static_cast<int>(std::lround(position / by)); };
-      const double eccentricity = options.eccentricity_deg.value_or(field.eccentricity_deg(
-          {(box.left + box.right) / (2 * zoom.x) - 0.5, (box.top + box.bottom) / (2 * zoom.y) - 0.5}));
+      const Box box =
+          boxes.emplace_back(Box{left, top, left + side, top + side}.within(Box::of(seen)));
+      const auto back = [](int position, double by) {
+        return static_cast<int>(std::lround(position / by));
+      };
+      const double eccentricity = options.eccentricity_deg.value_or(
+          field.eccentricity_deg({(box.left + box.right) / (2 * zoom.x) - 0.5,
+                                  (box.top + box.bottom) / (2 * zoom.y) - 0.5}));
       const bool counts = options.eccentricity_deg || eccentricity >= fovea_deg;
-      detection.patches.push_back({{back(box.left, zoom.x), back(box.top, zoom.y), back(box.right, zoom.x), back(box.bottom, zoom.y)},
+      detection.patches.push_back({{back(box.left, zoom.x), back(box.top, zoom.y),
+                                    back(box.right, zoom.x), back(box.bottom, zoom.y)},
                                    eccentricity,
                                    counts ? 1.0 * rows * columns : 0});
       total += detection.patches.back().weight;
     }
   }
   if (total == 0)
-    throw UsageError(std::format(
-        "every patch lies within the fovea of {:g} degrees; give --eccentricity, or another --display, --ppd or --gaze",
-        fovea_deg));
+    throw UsageError(
+        std::format("every patch lies within the fovea of {:g} degrees; give --eccentricity, or "
+                    "another --display, --ppd or --gaze",
+                    fovea_deg));
 
   const Meter meter = meter_.with({parse_metric(calibration.metric)});
   const std::vector<Distances> distances =
@@ -150,8 +160,8 @@ Detection Scorer::detect_one(const Calibration& calibration, const Image& refere
     PatchScore& patch = detection.patches[i];
     patch.weight /= total;
     patch.distance = distances[i][0].value;
-    patch.probability = calibration.probability(inputs_of(distances[i][0], calibration, meter_.vgg()),
-                                                patch.eccentricity_deg);
+    patch.probability = calibration.probability(
+        inputs_of(distances[i][0], calibration, meter_.vgg()), patch.eccentricity_deg);
     detection.probability += patch.weight * patch.probability;
     detection.worst_probability = std::max(detection.worst_probability, patch.probability);
   }

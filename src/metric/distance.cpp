@@ -43,9 +43,11 @@ at::Tensor feature_distances(const Vgg& vgg, bool layers_wanted, bool lpips_want
       at::zeros({all + 1, std::ssize(tests)}, at::dtype(at::kDouble).device(network.device()));
   const auto add_rows = [&](int layer, const at::Tensor& rows) {
     const int scale = network.scale_of(layer);
-    const double share = 1.0 / (size.width / scale) / (size.height / scale);  // NOLINT(bugprone-integer-division)
+    const double share =
+        1.0 / (size.width / scale) / (size.height / scale);  // NOLINT(bugprone-integer-division)
     const Tensors pair = rows.chunk(2);
-    if (lpips && lpips->uses(layer)) means[all].add_(lpips->layer_sum(layer, pair[0], pair[1]), share);
+    if (lpips && lpips->uses(layer))
+      means[all].add_(lpips->layer_sum(layer, pair[0], pair[1]), share);
     if (layers_wanted)
       means[layer].add_((pair[0] - pair[1]).abs_().sum({1, 2, 3}, false, at::kFloat),
                         share / static_cast<double>(rows.size(1)));
@@ -83,19 +85,25 @@ void check_same_size(const Image& reference, const Image& test) {
                             reference.width(), reference.height()));
 }
 
-Meter::Meter(std::vector<Metric> metrics, std::optional<Vgg> vgg, PooledOptions pooled, Device device)
-    : metrics_(std::move(metrics)), vgg_(std::move(vgg)), pooled_(pooled), device_(std::move(device)) {
+Meter::Meter(std::vector<Metric> metrics, std::optional<Vgg> vgg, PooledOptions pooled,
+             Device device)
+    : metrics_(std::move(metrics)),
+      vgg_(std::move(vgg)),
+      pooled_(pooled),
+      device_(std::move(device)) {
   if (!vgg_ && std::ranges::any_of(metrics_, needs_vgg))
     throw UsageError("the metrics lpips and vgg need a VGG network");
 }
 
-Distances Meter::operator()(const Image& reference, const Image& test, const Progress& progress) const {
+Distances Meter::operator()(const Image& reference, const Image& test,
+                            const Progress& progress) const {
   check_same_size(reference, test);
   return measure({&reference}, {&test}, pooled_, progress)[0];
 }
 
 std::vector<Distances> Meter::patches(const Image& reference, const Image& test,
-                                      const std::vector<Box>& boxes, const Progress& progress) const {
+                                      const std::vector<Box>& boxes,
+                                      const Progress& progress) const {
   check_same_size(reference, test);
   PooledOptions pooled = pooled_;
   pooled.windows.gaze.reset();  // It is in the pixels of the whole image.
@@ -134,10 +142,11 @@ std::vector<Distances> Meter::measure(const Images& references, const Images& te
   };
   at::Tensor features;
   if (vgg_ && (wanted(Metric::kVgg) || wanted(Metric::kLpips)))
-    features = std::ranges::equal(references, tests, equal)  // As in a fovea.
-                   ? at::zeros({std::ssize(tests), std::ssize(vgg_->network().layers()) + 1}, at::kDouble)
-                   : feature_distances(*vgg_, wanted(Metric::kVgg), wanted(Metric::kLpips),
-                                       references, tests, progress);
+    features =
+        std::ranges::equal(references, tests, equal)  // As in a fovea.
+            ? at::zeros({std::ssize(tests), std::ssize(vgg_->network().layers()) + 1}, at::kDouble)
+            : feature_distances(*vgg_, wanted(Metric::kVgg), wanted(Metric::kLpips), references,
+                                tests, progress);
   std::vector<Distances> results(tests.size());
   for (int i = 0; i < std::ssize(tests); ++i) {
     for (const Metric metric : metrics_) {
@@ -149,7 +158,9 @@ std::vector<Distances> Meter::measure(const Images& references, const Images& te
       const std::int64_t count = features.size(1) - 1;
       const double* row = features[i].data_ptr<double>();
       if (metric == Metric::kVgg) distance.layers.assign(row, row + count);
-      distance.value = metric == Metric::kLpips ? row[count] : std::reduce(row, row + count) / static_cast<double>(count);
+      distance.value = metric == Metric::kLpips
+                           ? row[count]
+                           : std::reduce(row, row + count) / static_cast<double>(count);
     }
   }
   return results;

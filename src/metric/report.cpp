@@ -47,7 +47,8 @@ void add_patch_rows(Table& table, const std::string& reference, const std::strin
                    "height",    "eccentricity", "weight", "distance", "probability"};
   for (const Score& score : scores) {
     if (!score.detection) continue;
-    for (const auto& [box, eccentricity_deg, weight, distance, probability] : score.detection->patches)
+    for (const auto& [box, eccentricity_deg, weight, distance, probability] :
+         score.detection->patches)
       table.rows.push_back({reference, test, name_of(score.metric), 1.0 * box.left, 1.0 * box.top,
                             1.0 * box.size().width, 1.0 * box.size().height, eccentricity_deg,
                             weight, distance, probability});
@@ -61,9 +62,9 @@ Image detection_map(const Image& reference, const Detection& detection,
   for (const PatchScore& patch : detection.patches)
     cells.push_back({patch.box, patch.probability, /*marked=*/patch.weight == 0});
   return heat_map(reference, cells,
-                  {.label = std::format("Predicted detection ({}): mean {:.2f}, worst {:.2f}. Dots mark the fovea.",
-                                        calibration.metric, detection.probability,
-                                        detection.worst_probability),
+                  {.label = std::format(
+                       "Predicted detection ({}): mean {:.2f}, worst {:.2f}. Dots mark the fovea.",
+                       calibration.metric, detection.probability, detection.worst_probability),
                    .low = calibration.chance});
 }
 

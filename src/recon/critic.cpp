@@ -52,8 +52,9 @@ at::Tensor Critic::operator()(const at::Tensor& images) const {
 at::Tensor gradient_penalty(const std::function<at::Tensor(const at::Tensor&)>& critic,
                             const at::Tensor& a, const at::Tensor& b, const at::Tensor& share) {
   const at::Tensor mixed = a.lerp(b, share.view({-1, 1, 1, 1})).detach().requires_grad_();
-  const at::Tensor gradient = torch::autograd::grad({critic(mixed).sum()}, {mixed}, {},
-                                                    /*retain_graph=*/true, /*create_graph=*/true)[0];
+  const at::Tensor gradient =
+      torch::autograd::grad({critic(mixed).sum()}, {mixed}, {},
+                            /*retain_graph=*/true, /*create_graph=*/true)[0];
   return (gradient.norm(2, {1, 2, 3}) - 1).square().mean();
 }
 

@@ -94,7 +94,7 @@ Examples::Examples(const TrainOptions& options, const PhotoSplit& split)
     rounds_ = static_cast<int>(
         std::clamp<std::int64_t>(split.mean_area / (16 * options_.crop * options_.crop), 1, 256));
   if (!options.critic.synth_data.empty())
-    fingerprint_ += twins_.emplace(options.critic.synth_data, options_).fingerprint();
+    fingerprint_ += twins_.emplace(options.critic.synth_data, options).fingerprint();
   Rng seeds = rng_.fork(kPatternStream);
   for (int i = 0; i < kPatterns; ++i) ranks_.emplace_back(seeds.next());
 }
@@ -113,7 +113,8 @@ std::vector<Example> Examples::critic_batch(int step, int turn) {
   });
 }
 
-std::vector<Example> Examples::make_all(int step, const Rng& stream, const std::function<Example(int, Rng&)>& make) {
+std::vector<Example> Examples::make_all(int step, const Rng& stream,
+                                        const std::function<Example(int, Rng&)>& make) {
   const std::int64_t first = std::int64_t{step} * options_.batch;
   std::vector<int> photos(options_.batch);
   for (int i = 0; i < options_.batch; ++i) photos[i] = photo_at(first + i);
@@ -144,15 +145,17 @@ Example Examples::from_photo(int photo_index, Rng& rng) {
     if (!photo) continue;
     Image truth = random_crop(*photo, options_, rng);
     if (options_.augment) truth = augmented(truth, rng);
-    Mask mask = make_mask(truth.size(), log_uniform(rng, options_.min_rate, options_.max_rate), rng);
+    Mask mask =
+        make_mask(truth.size(), log_uniform(rng, options_.min_rate, options_.max_rate), rng);
     return sampled(std::move(truth), std::move(mask));
   }
   throw Error("no photograph is left to train on: all others are damaged or smaller than --crop");
 }
 
-Example Examples::from_twins(const Twins& twins, Rng& rng) const {
+Example Examples::from_twins(const Twins& twins, Rng& rng) {
   const double percent = log_uniform(rng, options_.min_rate, options_.max_rate);
-  auto [natural, synthesized] = twins.draw(percent, rng);
+  auto [natural, synthesized] =
+      twins.draw(percent, rng, std::bind_front(&Photos::complain, &training_));
   if (options_.augment) {
     Rng alike = rng;
     natural = augmented(natural, rng);

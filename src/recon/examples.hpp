@@ -34,9 +34,10 @@ class Examples {
 
  private:
   int photo_at(std::int64_t index);
-  std::vector<Example> make_all(int step, const Rng& stream, const std::function<Example(int photo, Rng&)>& make);
+  std::vector<Example> make_all(int step, const Rng& stream,
+                                const std::function<Example(int photo, Rng&)>& make);
   Example from_photo(int photo_index, Rng& rng);
-  Example from_twins(const Twins& twins, Rng& rng) const;
+  Example from_twins(const Twins& twins, Rng& rng);
   Mask make_mask(Size size, double percent, Rng& rng) const;
 
   ExampleOptions options_;

@@ -31,10 +31,11 @@ Learner::Learner(const TrainOptions& options, const c10::TensorOptions& tensors,
     : options_(options),
       tensors_(tensors),
       examples_(examples),
-      generator_(options.optimizer,
-                 to_parameters(options.init ? options.init->weights
-                                            : Model::untrained(options.architecture, options.seed).weights,
-                               tensors.device())) {
+      generator_(
+          options.optimizer,
+          to_parameters(options.init ? options.init->weights
+                                     : Model::untrained(options.architecture, options.seed).weights,
+                        tensors.device())) {
   if (options.vgg) lpips_.emplace(*options.vgg, options.loss.lpips_layers);
   if (options.loss.adversarial_weight == 0) return;
   critic_.emplace(
@@ -51,14 +52,15 @@ std::vector<Batch> Learner::batches_for(int step) {
   // While a GPU works on one step, the processors make the next one's examples.
   const auto prepare = [&](int which) {
     next_step_ = which;
-    next_batches_ = std::async(tensors_.device().is_cpu() ? std::launch::deferred : std::launch::async,
-                               [this, which, threads = thread_count()] {
-      set_thread_count(threads);
-      std::vector<Batch> batches = {to_batch(examples_.batch(which), tensors_.device())};
-      for (int i = 0; critic_ && i < options_.critic.steps; ++i)
-        batches.push_back(to_batch(examples_.critic_batch(which, i), tensors_.device()));
-      return batches;
-    });
+    next_batches_ = std::async(
+        tensors_.device().is_cpu() ? std::launch::deferred : std::launch::async,
+        [this, which, threads = thread_count()] {
+          set_thread_count(threads);
+          std::vector<Batch> batches = {to_batch(examples_.batch(which), tensors_.device())};
+          for (int i = 0; critic_ && i < options_.critic.steps; ++i)
+            batches.push_back(to_batch(examples_.critic_batch(which, i), tensors_.device()));
+          return batches;
+        });
   };
   if (next_step_ != step) prepare(step);
   std::vector<Batch> batches = next_batches_.get();

@@ -147,11 +147,14 @@ Loss generator_loss(const Tensor& output, const Batch& batch, const LossOptions&
              squared(laplacian_loss(error, options.laplacian_peak)));
   if (options.dot_weight > 0)
     loss.add("dot", options.dot_weight, squared(dot_loss(output, batch.mask)));
-  if (options.l1_weight > 0) loss.add("l1", options.l1_weight, kRange * error.abs().mean({1, 2, 3}));
-  if (options.lpips_weight > 0) loss.add("lpips", options.lpips_weight, (*lpips)(output, batch.truth));
+  if (options.l1_weight > 0)
+    loss.add("l1", options.l1_weight, kRange * error.abs().mean({1, 2, 3}));
+  if (options.lpips_weight > 0)
+    loss.add("lpips", options.lpips_weight, (*lpips)(output, batch.truth));
   if (options.band_weight + options.spectrum_weight == 0) return loss;
   const Tensors bands = detail_bands(output), target = detail_bands(batch.truth);
-  if (options.band_weight > 0) loss.add("band", options.band_weight, kRange * band_loss(bands, target));
+  if (options.band_weight > 0)
+    loss.add("band", options.band_weight, kRange * band_loss(bands, target));
   if (options.spectrum_weight > 0)
     loss.add("spectrum", options.spectrum_weight, kRange * spectrum_loss(bands, target));
   return loss;

@@ -32,7 +32,8 @@ at::Tensor dot_loss(const at::Tensor& image, const at::Tensor& mask);
 /// The side of the squares that these two pool over. Images' sides are multiples of it.
 inline constexpr int kPooledSide = 32;
 /// Both take the bands of `detail_bands`. This is the absolute difference of each band's amplitude
-/// in each square, summed over the bands. A lack counts 1.25 times and an excess 0.75 times, or a generator that is unsure would stay blurred.
+/// in each square, summed over the bands. A lack counts 1.25 times and an excess 0.75 times, or a
+/// generator that is unsure would stay blurred.
 at::Tensor band_loss(const Tensors& bands, const Tensors& target);
 /// The root mean square difference of each square's Fourier magnitudes, in the two finest bands.
 at::Tensor spectrum_loss(const Tensors& bands, const Tensors& target);

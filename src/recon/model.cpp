@@ -3,8 +3,8 @@
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
 #include "peri/core/rng.hpp"
-#include "recon/network.hpp"
 #include "peri/weights/stored.hpp"
+#include "recon/network.hpp"
 
 namespace peri {
 namespace {

@@ -55,7 +55,8 @@ int side_multiple(const Architecture& architecture) {
 
 Network::Network(const Architecture& architecture, const Parameters& parameters,
                  const c10::TensorOptions& options)
-    : design_(design_of(architecture, options.dtype().toScalarType(), layers_from(parameters, options))),
+    : design_(design_of(architecture, options.dtype().toScalarType(),
+                        layers_from(parameters, options))),
       device_(options.device()) {}
 
 at::Tensor Network::operator()(const at::Tensor& interpolation, const at::Tensor& mask) const {

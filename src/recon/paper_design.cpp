@@ -20,7 +20,9 @@ auto paper_block(const LayerSource& layer, const std::string& name, int in, int 
   const Conv first = layer(Layer::glorot(name + ".first", in, out, 5));
   const Conv second = layer(Layer::glorot(name + ".second", out, out, 5));
   const Conv shortcut = layer(Layer::glorot(name + ".shortcut", in, out, 1));
-  return [=](const at::Tensor& x) { return second(first(x, kPaperSlope), kPaperSlope, shortcut(x, kPaperSlope)); };
+  return [=](const at::Tensor& x) {
+    return second(first(x, kPaperSlope), kPaperSlope, shortcut(x, kPaperSlope));
+  };
 }
 
 at::Tensor halved(const at::Tensor& x) { return at::avg_pool2d(x, 2); }
@@ -38,7 +40,8 @@ Design paper_design(bool mask_input, c10::ScalarType type, const LayerSource& la
                       return halved(entry((mask_input ? at::cat({x, in[1]}, 1) : x).to(type)));
                     }});
   for (int i = 1; i < kLevels; ++i) {
-    const auto encoder = paper_block(layer, "encoder" + std::to_string(i), kFilters[i - 1], kFilters[i]);
+    const auto encoder =
+        paper_block(layer, "encoder" + std::to_string(i), kFilters[i - 1], kFilters[i]);
     stages.push_back({{i - 1}, 2 << i, kBlockReach << i, [=](const Tensors& in) {
                         return halved(encoder(in[0]));
                       }});

@@ -20,10 +20,15 @@ constexpr int kValidationSide = 384;
 
 std::vector<fs::path> list_photos(const fs::path& folder) {
   std::vector<fs::path> files = list_images(folder, /*recursive=*/true);
-  std::erase_if(files, [](const fs::path& file) {  // A run's folder may lie among the photographs.
-    const fs::path parent = file.parent_path();
-    return parent.filename() == "previews" && fs::exists(parent.parent_path() / "checkpoint.bin");
-  });
+  std::erase_if(
+      files, [&](const fs::path& file) {  // A run or a set of twins may lie among the photographs.
+        const fs::path parent = file.parent_path();
+        if (parent.filename() == "natural" || parent.filename() == "synthesized")
+          return !fs::equivalent(parent, folder) &&
+                 fs::exists(parent.parent_path() / "synthesized" / (file.filename() += ".json"));
+        return parent.filename() == "previews" &&
+               fs::exists(parent.parent_path() / "checkpoint.bin");
+      });
   if (files.empty()) throw Error(folder.string() + " holds no PNG, JPEG, TIFF, WebP or PNM images");
   return files;
 }
@@ -114,10 +119,16 @@ std::shared_ptr<const Photo> Photos::get(int index) {
       kept_bytes_ -= std::ssize(std::exchange(kept_.front()->photo, nullptr)->rgb);
     return photo;
   } catch (const Error& error) {
+    complain(error.what());
     const std::scoped_lock lock(mutex_);
-    if (!std::exchange(entry.refused, true)) complaints_.emplace_back(error.what());
+    entry.refused = true;
     return nullptr;
   }
+}
+
+void Photos::complain(const std::string& reason) {
+  const std::scoped_lock lock(mutex_);
+  if (heard_.insert(reason).second) complaints_.push_back(reason);
 }
 
 std::vector<std::string> Photos::take_complaints() {

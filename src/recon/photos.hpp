@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ class Photos {
   int count() const { return static_cast<int>(files_.size()); }
   /// Null for a file that is damaged or too small. Safe on several threads.
   std::shared_ptr<const Photo> get(int index);
+  void complain(const std::string& reason);
   /// Why each file was refused, once.
   std::vector<std::string> take_complaints();
 
@@ -46,6 +48,7 @@ class Photos {
   std::deque<Entry*> kept_;  ///< Oldest first.
   std::int64_t kept_bytes_ = 0;
   std::vector<std::string> complaints_;
+  std::set<std::string> heard_;
 };
 
 struct PhotoSplit {

@@ -10,8 +10,8 @@
 
 namespace peri {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunState, recipe, photos, step, seconds, best_step, best_gain_db, best_lpips,
-                                   log)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunState, recipe, photos, step, seconds, best_step, best_gain_db,
+                                   best_lpips, log)
 
 namespace {
 
@@ -26,8 +26,8 @@ void check_replaceable(const fs::path& file, std::string_view beginning) {
 
 void migrate_from_version_1(Json& description) {
   description["best_lpips"] = RunState().best_lpips;
-  for (const char* key :
-       {"unzoomed", "l1-weight", "lpips-weight", "band-weight", "spectrum-weight", "adversarial-weight"})
+  for (const char* key : {"unzoomed", "l1-weight", "lpips-weight", "band-weight", "spectrum-weight",
+                          "adversarial-weight"})
     description["recipe"][key] = 0;
   description["recipe"]["lpips-layers"] = LossOptions().lpips_layers;
 }
@@ -45,7 +45,8 @@ Image plot_log(const Json& log, const std::vector<std::string>& columns) {
     }
     if (series.empty()) continue;
     const Image image = line_chart(
-        series, {.x_label = "step", .y_label = chart.substr(0, chart.find("_at")), .size = {900, 360}});
+        series,
+        {.x_label = "step", .y_label = chart.substr(0, chart.find("_at")), .size = {900, 360}});
     sheet = sheet.width() > 0 ? stack_sheets(sheet, image) : image;
   }
   return sheet;
@@ -68,7 +69,8 @@ fs::path RunFolder::preview(int step) const {
 std::optional<Safetensors::Arrays> RunFolder::resume(RunState& state) const {
   if (!fs::exists(checkpoint())) return {};
   const std::string bytes = read_file(checkpoint());
-  auto [description, arrays, version] = about(checkpoint(), [&] { return kCheckpointFormat.decode(bytes); });
+  auto [description, arrays, version] =
+      about(checkpoint(), [&] { return kCheckpointFormat.decode(bytes); });
   if (version == 1) migrate_from_version_1(description);
   RunState saved = description.get<RunState>();
   for (const auto& [key, value] : state.recipe.items())
@@ -78,8 +80,8 @@ std::optional<Safetensors::Arrays> RunFolder::resume(RunState& state) const {
           path_.string(), key, to_text(saved.recipe[key]), to_text(value)));
   if (saved.photos != state.photos)
     throw UsageError(std::format(
-        "the run in {} began on other photographs; give those, or train into another folder",
-        path_.string()));
+        "the run in {} began on other photographs{}; give those, or train into another folder",
+        path_.string(), state.recipe.contains("critic-steps") ? " or other --synth-data" : ""));
   state = std::move(saved);
   return std::move(arrays);
 }

@@ -16,7 +16,7 @@ struct RunState {
   double seconds = 0;  ///< Spent in all sittings.
   int best_step = 0;
   double best_gain_db = -1e9;
-  double best_lpips = 1e9;  ///< Decides in place of the gain if the loss has that term.
+  double best_lpips = 1e9;   ///< Decides in place of the gain if the loss has that term.
   Json log = Json::array();  ///< An object of numbers for each row of log.csv.
 };
 

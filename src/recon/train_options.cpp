@@ -60,11 +60,13 @@ void TrainOptions::validate() const {
   examples.validate();
   loss.validate();
   critic.validate();
-  if (const int multiple = std::max(side_multiple(architecture), loss.band_weight + loss.spectrum_weight > 0 ? kPooledSide : 1);
+  if (const int multiple = std::max(side_multiple(architecture),
+                                    loss.band_weight + loss.spectrum_weight > 0 ? kPooledSide : 1);
       examples.crop % multiple != 0)
     throw OptionError("crop", std::format("must be a multiple of {}", multiple), examples.crop);
   if (loss.adversarial_weight > 0 && examples.crop < Critic::kPatch)
-    throw OptionError("crop", std::format("must be at least {} for the critic", Critic::kPatch), examples.crop);
+    throw OptionError("crop", std::format("must be at least {} for the critic", Critic::kPatch),
+                      examples.crop);
   optimizer.validate();
   if (val_rates.empty()) throw OptionError("val_rates", "needs at least one rate");
   for (const double rate : val_rates) check_range("val_rates", rate, 0.01, 99);
@@ -80,8 +82,8 @@ void TrainLimits::validate() const {
 }
 
 Json recipe_of(const TrainOptions& options) {
-  const auto& [architecture, init, examples, loss, critic, optimizer, seed, data, val_data, val_rates, vgg] =
-      options;
+  const auto& [architecture, init, examples, loss, critic, optimizer, seed, data, val_data,
+               val_rates, vgg] = options;
   Json recipe = architecture.to_json();
   recipe.update({{"per-class", examples.per_class},
                  {"batch", examples.batch},
@@ -91,7 +93,7 @@ Json recipe_of(const TrainOptions& options) {
                  {"min-zoom", examples.min_zoom},
                  {"max-zoom", examples.max_zoom},
                  {"unzoomed", examples.unzoomed},
-{"irregular", examples.irregular},
+                 {"irregular", examples.irregular},
                  {"augment", examples.augment},
                  {"l2-weight", loss.l2_weight},
                  {"laplacian-weight", loss.laplacian_weight},
@@ -101,7 +103,7 @@ Json recipe_of(const TrainOptions& options) {
                  {"l1-weight", loss.l1_weight},
                  {"lpips-weight", loss.lpips_weight},
                  {"lpips-layers", loss.lpips_layers},
-{"band-weight", loss.band_weight},
+                 {"band-weight", loss.band_weight},
                  {"spectrum-weight", loss.spectrum_weight},
                  {"adversarial-weight", loss.adversarial_weight},
                  {"optimizer", optimizer.kind == OptimizerKind::kAdam ? "adam" : "muon"},

@@ -68,7 +68,8 @@ class Trainer::Run {
     const auto reason_to_stop = [&]() -> std::string {
       if (state_.step >= limits.steps) return "steps";
       if (state_.step >= last_step(limits)) return "epochs";
-      if (limits.plateau && (state_.step - state_.best_step) / limits.validate_every >= *limits.plateau &&
+      if (limits.plateau &&
+          (state_.step - state_.best_step) / limits.validate_every >= *limits.plateau &&
           state_.step % limits.validate_every == 0 && validated())
         return "plateau";
       if (listener_.interrupted()) return "interrupt";
@@ -92,14 +93,16 @@ class Trainer::Run {
                             {"seconds", std::round(10 * state_.seconds) / 10},
                             {"learning_rate", learner_.generator().learning_rate(state_.step - 1)},
                             {"loss", loss}});
-      for (const auto& [name, sum] : std::exchange(sums, {})) state_.log.back()[name] = sum / losses;
+      for (const auto& [name, sum] : std::exchange(sums, {}))
+        state_.log.back()[name] = sum / losses;
       losses = 0;
       if (saving) validate_and_save(provenance);
       if (reason.empty() && saving) reason = reason_to_stop();
       folder_.write_log(state_.log);
     }
-    return {state_.step, reason, state_.best_gain_db,
-            lpips_ ? std::optional(state_.best_lpips) : std::nullopt, folder_.best_model(), folder_.last_model()};
+    return {state_.step,          reason,
+            state_.best_gain_db,  lpips_ ? std::optional(state_.best_lpips) : std::nullopt,
+            folder_.best_model(), folder_.last_model()};
   }
 
  private:
@@ -124,7 +127,8 @@ class Trainer::Run {
 
   int last_step(const TrainLimits& limits) const {
     if (!limits.epochs) return limits.steps;
-    const double steps = std::ceil(*limits.epochs * static_cast<double>(photos_) / options_.examples.batch);
+    const double steps =
+        std::ceil(*limits.epochs * static_cast<double>(photos_) / options_.examples.batch);
     return static_cast<int>(std::min<double>(limits.steps, steps));
   }
 
@@ -139,8 +143,9 @@ class Trainer::Run {
     const Parameters tensors = learner_.state();
     for (const auto& [name, tensor] : tensors)
       if (!tensor.isfinite().all().item<bool>()) throw diverged();
-    const Validation validation = validate({options_.architecture, learner_.generator().average(), tensors_},
-                                           examples_, options_.val_rates, lpips_);
+    const Validation validation =
+        validate({options_.architecture, learner_.generator().average(), tensors_}, examples_,
+                 options_.val_rates, lpips_);
     std::string summary =
         std::format("step {}: loss {:.4g}", state_.step, state_.log.back()["loss"].get<double>());
     for (const auto& [rate, psnr_db, gain_db, lpips, detail] : validation.scores) {
@@ -153,9 +158,10 @@ class Trainer::Run {
       note("second_band", detail.second_band);
       note("checker", detail.checker);
       if (lpips_) note("lpips", lpips);
-      summary += lpips_ ? std::format("; LPIPS {:.4f} at {:g}% (bands {:.2f}, {:.2f})", lpips, rate,
-                                      detail.finest_band, detail.second_band)
-                        : std::format("; {:.2f} dB at {:g}% ({:+.2f} on linear)", psnr_db, rate, gain_db);
+      summary +=
+          lpips_ ? std::format("; LPIPS {:.4f} at {:g}% (bands {:.2f}, {:.2f})", lpips, rate,
+                               detail.finest_band, detail.second_band)
+                 : std::format("; {:.2f} dB at {:g}% ({:+.2f} on linear)", psnr_db, rate, gain_db);
     }
     if (validation.lpips ? *validation.lpips < state_.best_lpips
                          : validation.gain_db > state_.best_gain_db) {

@@ -14,7 +14,7 @@ double guide_percent_for(double rate);
 class Twins {
  public:
   /// Finds the sets at any depth. Throws unless one suits each end of the options' rates.
-  Twins(const std::filesystem::path& folder, const ExampleOptions& options);
+  Twins(const std::filesystem::path& folder, const TrainOptions& options);
 
   /// The side of the examples that it can supply.
   int side() const { return side_; }
@@ -24,12 +24,13 @@ class Twins {
     Image natural;
     Image synthesized;
   };
-  /// One square of a random pair, from the set whose guides suit `rate` best. Safe on several
-  /// threads.
-  Pair draw(double rate, Rng& rng) const;
+  /// One square of a random pair, from the set whose guides suit `rate` best. A damaged pair is
+  /// reported and passed over. Safe on several threads.
+  Pair draw(double rate, Rng& rng, const std::function<void(const std::string&)>& complain) const;
 
  private:
   using Files = std::vector<std::filesystem::path>;
+  Pair read(const std::filesystem::path& file, Rng& rng) const;
   const std::pair<const double, Files>& set_for(double rate) const;
 
   std::map<double, Files> sets_;  ///< The synthesized files, by their percentage of guides.

@@ -39,14 +39,16 @@ Validation validate(const Network& network, const Examples& examples,
       Image rebuilt = rebuild(network, example);
       const double psnr = psnr_db(rebuilt, example.truth);
       score.psnr_db += psnr / count;
-      score.gain_db +=
-          (psnr - psnr_db(example.interpolation, example.truth)) / count;
+      score.gain_db += (psnr - psnr_db(example.interpolation, example.truth)) / count;
       const Detail detail = Detail::of(rebuilt) / Detail::of(example.truth);
       score.detail.finest_band += detail.finest_band / count;
       score.detail.second_band += detail.second_band / count;
       score.detail.checker += detail.checker / count;
       if (lpips)
-        score.lpips += (*lpips)(as_tensor(rebuilt).to(network.device()), as_tensor(example.truth).to(network.device())).item<double>() / count;
+        score.lpips += (*lpips)(as_tensor(rebuilt).to(network.device()),
+                                as_tensor(example.truth).to(network.device()))
+                           .item<double>() /
+                       count;
       if (&example != &set.front()) continue;
       if (panels.empty()) panels.push_back({"Original", example.truth});
       panels.push_back({std::format("Linear, {:g}%", rate), example.interpolation});
@@ -55,7 +57,8 @@ Validation validate(const Network& network, const Examples& examples,
     validation.scores.push_back(score);
     validation.gain_db += score.gain_db / static_cast<double>(rates.size());
     if (lpips)
-      validation.lpips = validation.lpips.value_or(0) + score.lpips / static_cast<double>(rates.size());
+      validation.lpips =
+          validation.lpips.value_or(0) + score.lpips / static_cast<double>(rates.size());
   }
   const Size size = panels.front().image.size();
   validation.preview = make_sheet(

@@ -17,7 +17,7 @@ struct Validation {
     Detail detail;  ///< Over the original's.
   };
   std::vector<Score> scores;
-  double gain_db = 0;  ///< The mean over the rates.
+  double gain_db = 0;           ///< The mean over the rates.
   std::optional<double> lpips;  ///< Likewise.
   Image preview;  ///< The first photograph: original, then interpolated and rebuilt at each rate.
 };

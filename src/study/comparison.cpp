@@ -48,7 +48,8 @@ void add_lowest_rate(std::vector<Table::Cell>& row, const std::vector<double>& r
   } else if (last + 1 == std::ssize(rates)) {
     note = std::format("above {:g}", rates.back());
   } else {
-    rate = rates[last] * std::pow(rates[last + 1] / rates[last], excess(last) / (excess(last) - excess(last + 1)));
+    rate = rates[last] * std::pow(rates[last + 1] / rates[last],
+                                  excess(last) / (excess(last) - excess(last + 1)));
   }
 }
 
@@ -85,7 +86,8 @@ std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, Cl
       const fs::path parent = full(fs::absolute(path).parent_path());
       if (!ignored.empty() && parent == full(ignored)) {
         if (folder && full(input) != parent) continue;
-        throw UsageError(path.string() + " is an input and might be overwritten; name another output");
+        throw UsageError(path.string() +
+                         " is an input and might be overwritten; name another output");
       }
       const std::string stem = path.stem().string();
       if (seen.insert(parent / path.filename()).second)
@@ -97,12 +99,14 @@ std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, Cl
   return photos;
 }
 
-MethodComparison::MethodComparison(std::vector<Contender> contenders, Scorer scorer, ComparisonOptions options)
+MethodComparison::MethodComparison(std::vector<Contender> contenders, Scorer scorer,
+                                   ComparisonOptions options)
     : contenders_(std::move(contenders)), scorer_(std::move(scorer)), options_(std::move(options)) {
   options_.validate();
   for (const Contender& contender : contenders_)
     if (std::ranges::count(contenders_, contender.label, &Contender::label) > 1)
-      throw OptionError("model", "has a label twice; tell them apart as LABEL=MODEL", contender.label);
+      throw OptionError("model", "has a label twice; tell them apart as LABEL=MODEL",
+                        contender.label);
   values_ = options_.resolved_values();
   for (const double value : values_) samplers_.emplace_back(sampling_at(options_, value));
   for (const Metric metric : scorer_.meter().metrics()) {
@@ -127,7 +131,7 @@ std::vector<double> MethodComparison::measure(const Image& original, const Image
 }
 
 void MethodComparison::add(const ClassedPhoto& photo, const Image& image, const Viewer& viewer,
-                     const Progress& progress) {
+                           const Progress& progress) {
   const Image original = options_.center ? middle_of(image, *options_.center) : image;
   if (viewer) viewer(-1, -1, original);
   Result result{photo};
@@ -146,7 +150,9 @@ void MethodComparison::add(const ClassedPhoto& photo, const Image& image, const 
   results_.push_back(std::move(result));
 }
 
-std::string MethodComparison::swept() const { return options_.sweep == Sweep::kRate ? "rate" : "radius"; }
+std::string MethodComparison::swept() const {
+  return options_.sweep == Sweep::kRate ? "rate" : "radius";
+}
 
 std::vector<std::string> MethodComparison::classes() const {
   std::set<std::string> found;
@@ -157,7 +163,7 @@ std::vector<std::string> MethodComparison::classes() const {
 }
 
 double MethodComparison::mean(const std::string& image_class, int contender, int value,
-                        int measure) const {
+                              int measure) const {
   double sum = 0, count = 0;
   for (const auto& [photo, figures] : results_)
     if (image_class == kAll || photo.image_class == image_class)
@@ -171,7 +177,8 @@ Table MethodComparison::scores() const {
   for (const auto& [photo, figures] : results_) {
     for (std::size_t v = 0; v < values_.size(); ++v) {
       for (std::size_t c = 0; c < contenders_.size(); ++c) {
-        table.rows.push_back({photo.path.string(), photo.image_class, values_[v], contenders_[c].label});
+        table.rows.push_back(
+            {photo.path.string(), photo.image_class, values_[v], contenders_[c].label});
         std::ranges::copy(figures[v][c], std::back_inserter(table.rows.back()));
       }
     }
@@ -202,7 +209,8 @@ Table MethodComparison::lowest_rates(double level) const {
       if (!measures_[m].ends_with(kDetection)) continue;
       for (int c = 0; c < std::ssize(contenders_); ++c) {
         table.rows.push_back({image_class, measures_[m - 1], contenders_[c].label, level, {}, {}});
-        add_lowest_rate(table.rows.back(), values_, [&](int v) { return mean(image_class, c, v, m) - level; });
+        add_lowest_rate(table.rows.back(), values_,
+                        [&](int v) { return mean(image_class, c, v, m) - level; });
       }
     }
   }

@@ -35,13 +35,15 @@ Figure figure_of(const MethodComparison& comparison, int measure) {
   Figure figure{.columns = std::min(3, static_cast<int>(classes.size()))};
   for (const std::string& image_class : classes) {
     Chart& chart = figure.charts.emplace_back();
-    chart.options = {.x_label = rates ? "Samples (%)" : "Radius where the far periphery begins (degrees)",
-                     .y_label = comparison.measures()[measure],
-                     .size = {520, 400},
-                     .title = image_class,
-                     .log_x = rates};
+    chart.options = {
+        .x_label = rates ? "Samples (%)" : "Radius where the far periphery begins (degrees)",
+        .y_label = comparison.measures()[measure],
+        .size = {520, 400},
+        .title = image_class,
+        .log_x = rates};
     for (int c = 0; c < std::ssize(comparison.contenders()); ++c) {
-      chart.series.push_back({.label = comparison.contenders()[c].label, .stroke = Stroke::kLineAndDots});
+      chart.series.push_back(
+          {.label = comparison.contenders()[c].label, .stroke = Stroke::kLineAndDots});
       for (int v = 0; v < std::ssize(comparison.values()); ++v)
         chart.series.back().points.push_back(
             {comparison.values()[v], comparison.mean(image_class, c, v, measure)});
@@ -69,8 +71,8 @@ std::filesystem::path ComparisonFolder::pictures(const std::filesystem::path& fo
 
 std::vector<std::filesystem::path> ComparisonFolder::files() const {
   std::vector<std::filesystem::path> files;
-  for (const char* name : {"scores.csv", "summary.csv", "summary.md", "lowest-rates.csv",
-                           "record.json", "index.html"})
+  for (const char* name :
+       {"scores.csv", "summary.csv", "summary.md", "lowest-rates.csv", "record.json", "index.html"})
     files.push_back(folder_ / name);
   for (const std::string& measure : comparison_.measures())
     files.push_back(folder_ / (measure + ".svg"));
@@ -82,8 +84,9 @@ MethodComparison::Viewer ComparisonFolder::viewer(const ClassedPhoto& photo) {
     const Box box = strip_of(
         image.size(), comparison_.options().sampling.viewing.gaze.value_or(image.size().center()));
     const Image strip = image.crop(box);
-    const std::string stem = contender < 0 ? std::format("{}-original", shown_.size())
-                                           : std::format("{}-{}-{}", shown_.size(), contender, value);
+    const std::string stem = contender < 0
+                                 ? std::format("{}-original", shown_.size())
+                                 : std::format("{}-{}-{}", shown_.size(), contender, value);
     write_image(pictures(folder_) / (stem + "-image.png"), strip);
     int level = 0;
     for (Image& band : laplacian_bands(luma(strip), 2)) {

@@ -90,8 +90,9 @@ struct Differentiable : torch::autograd::Function<Differentiable> {
   static Tensor forward(Context* context, const Tensor& x, const Tensor& weight,
                         const std::optional<Tensor>& bias, const std::optional<Tensor>& residual,
                         const Tensor& packed, double slope) {
-    Tensor y = convolve(x, weight, packed,
-                        {bias.value_or(Tensor()), static_cast<float>(slope), residual.value_or(Tensor())});
+    Tensor y =
+        convolve(x, weight, packed,
+                 {bias.value_or(Tensor()), static_cast<float>(slope), residual.value_or(Tensor())});
     context->save_for_backward({x, weight, slope == 1 ? Tensor() : y});
     context->saved_data["slope"] = slope;
     context->saved_data["bias"] = bias.has_value();

@@ -11,8 +11,8 @@ namespace peri {
 class Conv {
  public:
   Conv() = default;
-  /// `weight` is [out, in, side, side] and `bias`, if any, [out]. They are prepared once, here, so a change
-  /// to them needs a new Conv.
+  /// `weight` is [out, in, side, side] and `bias`, if any, [out]. They are prepared once, here, so
+  /// a change to them needs a new Conv.
   explicit Conv(at::Tensor weight, at::Tensor bias = {});
 
   /// The convolution that takes the gradient of this one's sums to that of its input.

@@ -54,7 +54,8 @@ void transform_filter_row(const float* taps, int depth, int i, float* to, std::i
   }
   for (int k = 0; k < depth; ++k, taps += 9 * kPanel, to += kPanel) {
     for (int lane = 0; lane < kPanel; lane += kLanes) {
-      const auto tap = [&](int at) HWY_ATTR { return hn::LoadU(kFloats, taps + at * kPanel + lane); };
+      const auto tap = [&](int at)
+                           HWY_ATTR { return hn::LoadU(kFloats, taps + at * kPanel + lane); };
       Vector row[3], points[kTile];
       HWY_UNROLL(3)
       for (int j = 0; j < 3; ++j)
@@ -113,8 +114,8 @@ void convolve_pointwise(const Planes& x, int first_row, const float* packed,
     float* sums = scratch(kPixels * out);
     for (Place at{line / y.height, line % y.height, 0}; at.x < y.width; at.x += kPixels) {
       const int pixels = std::min(kPixels, y.width - at.x);
-      multiply({x.at(at.image, first_row + at.y, at.x), x.pixel_stride, 1, packed, kPanel, x.channels * kPanel,
-                sums, out, x.channels},
+      multiply({x.at(at.image, first_row + at.y, at.x), x.pixel_stride, 1, packed, kPanel,
+                x.channels * kPanel, sums, out, x.channels},
                pixels, out);
       for (int c = 0; c < y.channels; c += kLanes) {
         const auto finish_all = [&](const auto& finish) HWY_ATTR {
@@ -199,9 +200,9 @@ void pack_any(const Filter& filter, float* packed) {
 void convolve_any(const Planes& x, int first_row, const float* packed, int side,
                   const Epilogue& epilogue, const Planes& y) {
   (is_wide(side, x.channels, y.channels) ? convolve_wide
-   : side == 1 ? convolve_pointwise
-   : side == 3 ? convolve_winograd<3>
-               : convolve_winograd<5>)(x, first_row, packed, epilogue, y);
+   : side == 1                           ? convolve_pointwise
+   : side == 3                           ? convolve_winograd<3>
+                                         : convolve_winograd<5>)(x, first_row, packed, epilogue, y);
 }
 
 void gradient_any(const Planes& x, const Planes& y_gradient, const Filter& filter) {

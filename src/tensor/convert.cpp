@@ -22,8 +22,7 @@ Image to_image(const at::Tensor& tensor, int bit_depth) {
   return image;
 }
 
-Parameters to_parameters(const Safetensors::Arrays& arrays,
-                         c10::Device device) {
+Parameters to_parameters(const Safetensors::Arrays& arrays, c10::Device device) {
   Parameters parameters;
   for (const auto& [name, array] : arrays)
     parameters[name] =

@@ -19,8 +19,7 @@ Image to_image(const at::Tensor& tensor, int bit_depth = 8);
 using Parameters = std::map<std::string, at::Tensor>;
 using Tensors = std::vector<at::Tensor>;
 
-Parameters to_parameters(const Safetensors::Arrays& arrays,
-                         c10::Device device);
+Parameters to_parameters(const Safetensors::Arrays& arrays, c10::Device device);
 Safetensors::Arrays to_arrays(const Parameters& parameters);
 
 }  // namespace peri

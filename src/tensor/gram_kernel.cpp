@@ -21,8 +21,9 @@ void gram_rows(const Planes& x, int image, int first_row, int last_row, const fl
     constexpr int kColumns = 2 * kLanes > kPanel ? 2 * kLanes : kPanel;
     for (int c = 0; c < x.channels; c += kColumns) {
       const int columns = std::min(kColumns, x.channels - c);
-      multiply({centered, 1, stride, centered + c, stride, kPanel, sums + c, x.channels, held, true},
-               c + columns, columns);
+      multiply(
+          {centered, 1, stride, centered + c, stride, kPanel, sums + c, x.channels, held, true},
+          c + columns, columns);
     }
     held = 0;
   };

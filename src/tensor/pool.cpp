@@ -60,7 +60,7 @@ at::Tensor pool(const at::Tensor& x, PoolKind pooling) {
       float* out = to.at(image, y, column);
       for (int i = 0; i < to.channels; ++i)
         out[i] = pooling == PoolKind::kMax ? std::max(std::max(a[i], b[i]), std::max(c[i], d[i]))
-                                          : (a[i] + b[i] + c[i] + d[i]) / 4;
+                                           : (a[i] + b[i] + c[i] + d[i]) / 4;
     }
   });
   return result;

@@ -22,14 +22,16 @@ using Moments = std::pair<at::Tensor, at::Tensor>;
 /// Each channel's mean and deviation in the shipped photographs, made small and sharp.
 std::map<int, Moments> measure_channels(const VggNetwork& network) {
   std::map<int, at::Tensor> sums;  // [(count, sum, sum of squares), channels]
-  for (const char* layer : kGramLayers) sums[network.index_of(layer)] = at::tensor(0.0).to(network.device());
+  for (const char* layer : kGramLayers)
+    sums[network.index_of(layer)] = at::tensor(0.0).to(network.device());
   for (const auto& file : list_images(shipped_path("data/photos"))) {
     const Image photo = resize(to_rgb(read_image(file)), {640, 360});
     network.stream({as_tensor(photo)}, PoolKind::kAverage, sums.rbegin()->first + 1,
                    [&](int layer, const at::Tensor& rows) {
                      if (!sums.contains(layer)) return;
                      const at::Tensor x = rows.to(at::kDouble);
-                     sums[layer] = sums[layer] + at::stack({x.pow(0), x, x.square()}).sum({1, 3, 4});
+                     sums[layer] =
+                         sums[layer] + at::stack({x.pow(0), x, x.square()}).sum({1, 3, 4});
                    });
   }
   std::map<int, Moments> moments;
@@ -63,20 +65,20 @@ std::int64_t GramLoss::pixels(const Term& term, const at::Tensor& images) const 
 }
 
 std::span<const GramLoss::Term> GramLoss::terms_for(const at::Tensor& images) const {
-  return {terms_.begin(),
-          std::ranges::find_if(terms_, [&](const Term& term) { return pixels(term, images) == 0; })};
+  return {terms_.begin(), std::ranges::find_if(
+                              terms_, [&](const Term& term) { return pixels(term, images) == 0; })};
 }
 
 Tensors GramLoss::grams(const at::Tensor& images) const {
   const auto terms = terms_for(images);
   Tensors sums(terms.size());
-  vgg_.network().stream({images}, PoolKind::kAverage, terms.back().layer + 1,
-                        [&](int layer, const at::Tensor& rows) {
-                          const auto term = std::ranges::find(terms, layer, &Term::layer);
-                          if (term == terms.end()) return;
-                          at::Tensor& sum = sums[term - terms.begin()];
-                          sum = gram(rows, term->mean) + (sum.defined() ? sum : term->mean.new_zeros({}));
-                        });
+  vgg_.network().stream(
+      {images}, PoolKind::kAverage, terms.back().layer + 1, [&](int layer, const at::Tensor& rows) {
+        const auto term = std::ranges::find(terms, layer, &Term::layer);
+        if (term == terms.end()) return;
+        at::Tensor& sum = sums[term - terms.begin()];
+        sum = gram(rows, term->mean) + (sum.defined() ? sum : term->mean.new_zeros({}));
+      });
   for (std::size_t i = 0; i < terms.size(); ++i)
     sums[i] *= terms[i].scales / pixels(terms[i], images);
   return sums;
@@ -109,9 +111,10 @@ at::Tensor GramLoss::operator()(const at::Tensor& images, const Tensors& targets
   // A pixel's gradient is its centred channels times its layer's slope.
   Tensors slopes(depth);
   for (std::size_t i = 0; i < used.size(); ++i)
-    slopes[used[i].layer] = (present[i] - targets[i])
-                                .mul_(used[i].scales)
-                                .mul_(4.0 / static_cast<double>(used[i].scales.numel() * pixels(used[i], images)));
+    slopes[used[i].layer] =
+        (present[i] - targets[i])
+            .mul_(used[i].scales)
+            .mul_(4.0 / static_cast<double>(used[i].scales.numel() * pixels(used[i], images)));
   gradient = whole ? gradient_within(activations, slopes, {}) : tiled_gradient(images, slopes);
   return terms(present, targets).sum(1);
 }
@@ -124,8 +127,10 @@ at::Tensor GramLoss::gradient_within(const Tensors& activations, const Tensors& 
     const Term& term = *std::ranges::find(terms_, layer, &Term::layer);
     at::Tensor gradient = mix_channels(activations[layer], term.mean, slopes[layer]);
     if (const int scale = network.scale_of(layer); box) {
-      gradient.slice(2, 0, box->top / scale).zero_(), gradient.slice(2, box->bottom / scale).zero_();
-      gradient.slice(3, 0, box->left / scale).zero_(), gradient.slice(3, box->right / scale).zero_();
+      gradient.slice(2, 0, box->top / scale).zero_(),
+          gradient.slice(2, box->bottom / scale).zero_();
+      gradient.slice(3, 0, box->left / scale).zero_(),
+          gradient.slice(3, box->right / scale).zero_();
     }
     return gradient;
   });

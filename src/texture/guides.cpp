@@ -12,7 +12,8 @@ namespace {
 /// spacing. Wider ones fill the gaps that random guides leave.
 Image mean_of_guides(const Image& image, const Mask& guides, double spacings) {
   const auto count = static_cast<double>(guides.count());
-  const double sigma = std::min(250.0, spacings * std::sqrt(static_cast<double>(guides.size().area()) / count));
+  const double sigma =
+      std::min(250.0, spacings * std::sqrt(static_cast<double>(guides.size().area()) / count));
   const Image values = masked(image, guides), weights = guides.to_image();
   Image sums = blur(values, sigma);
   const Image near = blur(weights, sigma), wide_sums = blur(values, 4 * sigma),

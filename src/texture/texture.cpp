@@ -2,6 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
 
 #include "peri/core/error.hpp"
@@ -29,17 +30,18 @@ struct Patch {
 
 Patch::Patch(const Image& original, const TextureOptions& options)
     : brightness_step(Image::filled(original.size(), 1, 1)),
-      color_step(Image::filled(original.size(), 1, is_gray(original) ? 0 : 0.3f)) {
+      color_step(Image::filled(original.size(), 1, is_gray(original) ? 0 : 0.1f)) {
   const Image exemplar = to_rgb(original);
   const Rng rng = rng_for(exemplar, options.seed);
   guides = random_guides(exemplar.size(), options.guide_percent, rng.fork(0));
-  if (guides.count() > 0 && options.remedy == Remedy::kBlurredStart) {
+  if (guides.count() > 0 && !options.starts_from_noise()) {
     Guidance guidance(exemplar, guides);
     start = std::move(guidance.spread);
     const auto step = [](float contrast) { return contrast * std::sqrt(contrast); };
     for (std::size_t i = 0; i < color_step.values().size(); ++i) {
       brightness_step.values()[i] = step(guidance.contrast.values()[i] + 0.01f);
-      if (color_step.values()[i] > 0) color_step.values()[i] = step(guidance.chroma.values()[i] + 0.003f);
+      if (color_step.values()[i] > 0)
+        color_step.values()[i] = step(guidance.chroma.values()[i] + 0.003f);
     }
   } else {
     Rng noise = rng.fork(1);
@@ -50,11 +52,23 @@ Patch::Patch(const Image& original, const TextureOptions& options)
   copy_pixels(exemplar, guides, start);
 }
 
+/// From noise the broad colours have far to go, and VGG responds to them only weakly.
+at::Tensor broad_step(const at::Tensor& gradient) {
+  const auto blurred = [&](std::int64_t side) {
+    const auto box = [&](const at::Tensor& x) {
+      return at::avg_pool2d(at::avg_pool2d(x, {side, 1}, 1, {side / 2, 0}), {1, side}, 1,
+                            {0, side / 2});
+    };
+    return box(box(gradient));
+  };
+  return (0.5 * blurred(3)).add(blurred(9), 10).add(gradient.mean({2, 3}, true), 40);
+}
+
 /// The syntheses of exemplars of one size, which advance together.
 class TextureBatch {
  public:
-  TextureBatch(const GramLoss& loss, std::span<const Image> exemplars, const TextureOptions& options,
-        const Progress& progress)
+  TextureBatch(const GramLoss& loss, std::span<const Image> exemplars,
+               const TextureOptions& options, const Progress& progress)
       : loss_(loss), exemplars_(exemplars), options_(options), progress_(progress) {
     Tensors pixels;
     for (const Image& exemplar : exemplars) {
@@ -67,7 +81,8 @@ class TextureBatch {
   std::vector<TextureResult> run() {
     const int total = options_.resolved_iterations();
     const bool two_step = options_.remedy == Remedy::kTwoStep;
-    at::Tensor images = optimize(stacked(&Patch::start), 1 - stacked(&Patch::guides), two_step ? total / 2 : total);
+    at::Tensor images =
+        optimize(stacked(&Patch::start), 1 - stacked(&Patch::guides), two_step ? total / 2 : total);
     if (two_step) {
       for (int i = 0; i < images.size(0); ++i)
         images[i].copy_(as_tensor(blur(to_image(images.narrow(0, i, 1)), 1))[0]);
@@ -119,12 +134,15 @@ class TextureBatch {
     const at::Tensor color = stacked(&Patch::color_step) * free;
     const at::Tensor brightness = stacked(&Patch::brightness_step) * free - color;
     const auto preconditioner = [&](const at::Tensor& gradient) {
-      return (gradient.mean(1, true) * brightness).addcmul(gradient, color);
+      const at::Tensor step = (gradient.mean(1, true) * brightness).addcmul(gradient, color);
+      return options_.starts_from_noise() ? step.addcmul(broad_step(gradient * free), free) : step;
     };
-    const int history = static_cast<int>(std::clamp<std::int64_t>(100'000'000 / start[0].numel(), 5, 40));
+    const int history =
+        static_cast<int>(std::clamp<std::int64_t>(100'000'000 / start[0].numel(), 5, 40));
     Lbfgs optimizer(start, objective, preconditioner, history);
     for (++done_; done_ < end && !optimizer.finished(); ++done_) {
-      progress_(done_, options_.resolved_iterations(), std::format("loss {:.4g}", optimizer.loss()));
+      progress_(done_, options_.resolved_iterations(),
+                std::format("loss {:.4g}", optimizer.loss()));
       optimizer.attempt();
     }
     return optimizer.points().clamp(0, 1);
@@ -156,7 +174,7 @@ std::vector<TextureResult> synthesize_batch(const GramLoss& loss, std::span<cons
 }  // namespace
 
 int TextureOptions::resolved_iterations() const {
-  return iterations.value_or(guide_percent > 0 && remedy == Remedy::kBlurredStart ? 80 : 400);
+  return iterations.value_or(starts_from_noise() ? 400 : 80);
 }
 
 void TextureOptions::validate() const {
@@ -178,7 +196,8 @@ std::vector<TextureResult> TextureSynthesizer::patches(std::span<const Image> ex
   std::vector<TextureResult> results(exemplars.size());
   // A lone patch gets an idle companion, so that it too runs on one thread and rounds alike.
   parallel_for(std::max<std::int64_t>(2, std::ssize(exemplars)), [&](std::int64_t i) {
-    if (i < std::ssize(exemplars)) results[i] = synthesize_batch(*loss_, exemplars.subspan(i, 1), options)[0];
+    if (i < std::ssize(exemplars))
+      results[i] = synthesize_batch(*loss_, exemplars.subspan(i, 1), options)[0];
   });
   return results;
 }

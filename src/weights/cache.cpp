@@ -18,22 +18,26 @@ std::string environment(const char* variable, const std::string& otherwise = "")
   return value && *value ? value : otherwise;
 }
 
+std::string digest_of(const Safetensors::Arrays& arrays) {
+  std::string digests;
+  for (const auto& [name, array] : arrays)
+    digests += name + sha256({reinterpret_cast<const char*>(array.values.data()),
+                              sizeof(float) * array.values.size()});
+  return sha256(digests);
+}
+
 /// Empty if the copy is missing, damaged, or of other weights.
 Safetensors::Arrays read_copy(const std::filesystem::path& path, const Backbone& backbone) {
   if (!std::filesystem::exists(path)) return {};
   const std::string bytes = read_file(path);
   try {
     auto [description, arrays, version] = kBackboneFormat.decode(bytes);
-    if (description["sha256"] == backbone.source.sha256) return std::move(arrays);
+    if (description["sha256"] == backbone.source.sha256 &&
+        description["digest"] == digest_of(arrays))
+      return std::move(arrays);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is downloaded again.
   }
   return {};
-}
-
-void write_copy(const std::filesystem::path& path, const Backbone& backbone,
-                const Safetensors::Arrays& arrays) {
-  kBackboneFormat.write(path,
-                        {{{"backbone", backbone.name}, {"sha256", backbone.source.sha256}}, arrays});
 }
 
 Safetensors::Arrays download_weights(const Backbone& backbone, const Progress& progress) {
@@ -67,14 +71,23 @@ Safetensors::Arrays WeightCache::load(const Backbone& backbone, const Progress& 
   if (!arrays.empty()) return arrays;
   const FolderLock lock(folder_, FolderLock::kWait);
   arrays = read_copy(path(backbone), backbone);
-  if (arrays.empty())
-    write_copy(path(backbone), backbone, arrays = download_weights(backbone, download));
+  if (arrays.empty()) store(backbone, arrays = download_weights(backbone, download));
   return arrays;
+}
+
+void WeightCache::store(const Backbone& backbone, const Safetensors::Arrays& arrays) const {
+  kBackboneFormat.write(path(backbone), {{{"backbone", backbone.name},
+                                          {"sha256", backbone.source.sha256},
+                                          {"digest", digest_of(arrays)}},
+                                         arrays});
 }
 
 Backbone WeightCache::import(const std::filesystem::path& file,
                              const std::vector<Backbone>& candidates) const {
   const std::string bytes = read_file(file);
+  if (bytes.starts_with("PK") || bytes.starts_with("\x80\x02"))
+    throw Error(file.string() +
+                ": it is a zip or PyTorch file, not the published safetensors or ONNX file");
   const bool safetensors = bytes.size() > 8 && bytes[8] == '{';
   const auto alike = std::ranges::find_if(candidates, [&](const Backbone& backbone) {
     return backbone.source.path.ends_with(".safetensors") == safetensors;
@@ -86,8 +99,8 @@ Backbone WeightCache::import(const std::filesystem::path& file,
   for (const Backbone& candidate : candidates)
     if (const auto arrays = safetensors ? read_copy(file, candidate) : Safetensors::Arrays();
         !arrays.empty())
-      return write_copy(path(candidate), candidate, arrays), candidate;
-  write_copy(path(backbone), backbone, about(file, [&] { return backbone.extract(bytes); }));
+      return store(candidate, arrays), candidate;
+  store(backbone, about(file, [&] { return backbone.extract(bytes); }));
   return backbone;
 }
 

@@ -13,7 +13,9 @@ def run() -> None:
         theirs = peer("metrics.py", metric, vgg16(), PHOTO, test)
         command = ["score", str(PHOTO), str(test), "--metric", metric, "--json"]
         modes = {"distance alone": ["--calibration", "none"], "with the patches' detection": []}
-        for mode, flags in ({"on vgg16": ["--backbone", "vgg16"]} if metric == "vgg" else modes).items():
+        for mode, flags in (
+            {"on vgg16": ["--backbone", "vgg16"]} if metric == "vgg" else modes
+        ).items():
             ours = peri(*command, *flags, repeats=3 if "ssim" in metric else 1)
             costs = [f"{run.seconds:.2f} s, {run.peak_mib:.0f} MiB" for run in (ours, theirs)]
             difference = abs(json.loads(ours.stdout)["distance"] - float(theirs.stdout))

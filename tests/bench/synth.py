@@ -15,7 +15,9 @@ def race(photo: str, left: int, top: int) -> list[str]:
     problem = (vgg16(), ROOT / "data/backbones/vgg16.json", exemplar)
     default = peri("synth", exemplar, "-o", ours, "--write-start", start, "--write-guides", guides)
     baseline = peer("eager_gatys.py", "make", *problem, start, guides, "100", theirs)
-    goal, by_default = map(float, peer("eager_gatys.py", "score", *problem, theirs, ours).stdout.split())
+    goal, by_default = map(
+        float, peer("eager_gatys.py", "score", *problem, theirs, ours).stdout.split()
+    )
     for iterations in range(30, 201, 10):
         run = peri("synth", exemplar, "-o", ours, "--iterations", str(iterations))
         if (loss := float(peer("eager_gatys.py", "score", *problem, ours).stdout)) <= goal:

@@ -16,5 +16,10 @@ def run() -> None:
     seconds = float(second["seconds"]) - float(first["seconds"])
     theirs = peer("eager_wgan.py", folder / "checkpoint.bin")
     baseline = float(theirs.stdout)
-    row = [f"{seconds:.1f} s, {ours.peak_mib:.0f} MiB", f"{baseline:.1f} s, {theirs.peak_mib:.0f} MiB"]
-    print_table(["peri's second step", "PyTorch's", "ratio"], [[*row, f"{baseline / seconds:.1f}x"]])
+    row = [
+        f"{seconds:.1f} s, {ours.peak_mib:.0f} MiB",
+        f"{baseline:.1f} s, {theirs.peak_mib:.0f} MiB",
+    ]
+    print_table(
+        ["peri's second step", "PyTorch's", "ratio"], [[*row, f"{baseline / seconds:.1f}x"]]
+    )

@@ -3,7 +3,7 @@
 #include "peri/core/files.hpp"
 #include "peri/core/json.hpp"
 #include "peri/image/io.hpp"
-#include "peri/weights/stored.hpp"
+#include "peri/weights/cache.hpp"
 #include "support/backbones.hpp"
 
 namespace peri {
@@ -30,36 +30,48 @@ class Scoring : public testing::Test {
 
 TEST_F(Scoring, FoldersTablesAMapAndTheLimit) {
   results("peri synth in -o blurred --blur 2");
-  const auto scores = results("peri score in blurred --metric ssim --eccentricity 8 --map maps --write-patches p.csv");
+  const auto scores = results(
+      "peri score in blurred --metric ssim --eccentricity 8 --map maps --write-patches p.csv");
   ASSERT_EQ(scores.size(), 2);
   EXPECT_GT(scores[1]["probability"], 0.85);
   EXPECT_TRUE(std::filesystem::exists(scratch / "maps/b.png"));
   EXPECT_THAT(read_file(scratch / "p.csv"), HasSubstr("blurred/b.png,ssim,0,0,80,64,8,1,"));
 
-  write_atomically(scratch / "pairs.csv", "Reference;Test;Eccentricity;note\nin/b.ppm;blurred/b.png;8,0;x\n");
-  EXPECT_EQ(results("peri score --pairs pairs.csv --metric ssim --write-distances d.csv").at(0)["probability"],
+  write_atomically(scratch / "pairs.csv",
+                   "Reference;Test;Eccentricity;note\nin/b.ppm;blurred/b.png;8,0;x\n");
+  EXPECT_EQ(results("peri score --pairs pairs.csv --metric ssim --write-distances d.csv")
+                .at(0)["probability"],
             scores[1]["probability"]);
   EXPECT_THAT(read_file(scratch / "d.csv"), HasSubstr("note,ssim"));
-  EXPECT_EQ(scratch.run("peri score in blurred --metric ssim --eccentricity 8 --fail-above 0.7").status, 3);
-  EXPECT_EQ(scratch.run("peri score in in --metric ssim --eccentricity 8 --fail-above 0.7").status, 0);
+  EXPECT_EQ(
+      scratch.run("peri score in blurred --metric ssim --eccentricity 8 --fail-above 0.7").status,
+      3);
+  EXPECT_EQ(scratch.run("peri score in in --metric ssim --eccentricity 8 --fail-above 0.7").status,
+            0);
 }
 
 TEST_F(Scoring, BadInputGetsOneLine) {
   write_image(scratch / "small.png", test::photo({20, 20}));
   scratch.expect_error("peri score in/a.png small.png --metric l2", 1, "small.png");
   scratch.expect_error("peri score in/a.png none.png --metric l2", 1, "none.png");
-  scratch.expect_error("peri score in/a.png in/b.ppm --metric psnr --fail-above 0.7", 2, "--fail-above");
-  scratch.expect_error("peri score in/a.png in/b.ppm --metric ssim --map in/a.png", 2, "overwritten");
-  scratch.expect_error("peri score in/a.png in/b.ppm --calibration vgg --backbone vgg16", 2, "fitted on vgg19");
+  scratch.expect_error("peri score in/a.png in/b.ppm --metric psnr --fail-above 0.7", 2,
+                       "--fail-above");
+  scratch.expect_error("peri score in/a.png in/b.ppm --metric ssim --map in/a.png", 2,
+                       "overwritten");
+  scratch.expect_error("peri score in/a.png in/b.ppm --calibration vgg --backbone vgg16", 2,
+                       "fitted on vgg19");
+  write_atomically(scratch / "patches.csv", "reference,test,x,y\nin/a.png,in/b.ppm,5,5\n");
+  scratch.expect_error("peri score --pairs patches.csv --metric ssim", 2, "need an eccentricity");
   scratch.expect_error("peri synth in -o out --eccentricity 25", 2, "20");
-  scratch.expect_error("PERI_CACHE=empty HF_HUB_OFFLINE=1 peri score in/a.png in/b.ppm", 1, "peri weights import");
+  scratch.expect_error("PERI_CACHE=empty HF_HUB_OFFLINE=1 peri score in/a.png in/b.ppm", 1,
+                       "peri weights import");
 }
 
 TEST_F(Scoring, TheOxfordBackboneRunsThePublishedCalibration) {
   const Backbone vgg19 = Backbone::named("vgg19");
-  StoredFormat{"peri-backbone", 1}.write(scratch / "cache/vgg19.safetensors",
-                                         {{{"sha256", vgg19.source.sha256}}, test::seeded_weights(vgg19)});
-  const auto scores = results("PERI_CACHE=cache peri score in/a.png in --metric vgg --eccentricity 8");
+  WeightCache(scratch / "cache").store(vgg19, test::seeded_weights(vgg19));
+  const auto scores =
+      results("PERI_CACHE=cache peri score in/a.png in --metric vgg --eccentricity 8");
   EXPECT_NEAR(scores.at(0)["probability"], 0.4886, 1e-4);  // The release's, for equal patches.
   EXPECT_GT(scores.at(1)["probability"], 0.6);
   EXPECT_EQ(scores[1]["layers"].size(), 21);
@@ -67,7 +79,9 @@ TEST_F(Scoring, TheOxfordBackboneRunsThePublishedCalibration) {
 
 TEST_F(Scoring, CompareSweepsByClassAndKeepsLabelsText) {
   write_image(scratch / "in/more/c.png", test::photo({64, 64}));
-  const std::string compare = "peri compare in -o in/report --metric ssim --values 90,1 --below 0.6 --model '</script>=blur' linear pair=fidelity+fidelity";
+  const std::string compare =
+      "peri compare in -o in/report --metric ssim --values 90,1 --below 0.6 --model "
+      "'</script>=blur' linear pair=fidelity+fidelity";
   const auto rows = results(compare);
   ASSERT_EQ(rows.size(), 3 * 2 * 3 + 3 * 3);  // Classes, rates and methods; then the lowest rates.
   EXPECT_EQ(rows, results(compare));          // Its own pictures are not inputs.
@@ -85,7 +99,8 @@ TEST_F(Scoring, CompareSweepsByClassAndKeepsLabelsText) {
 
 TEST_F(Scoring, AWiderNearPeripheryScoresBetter) {
   write_image(scratch / "wide.png", test::photo({640, 360}));
-  const auto rows = results("peri compare wide.png -o out --metric psnr --sweep radius --values 9,20 --model linear");
+  const auto rows = results(
+      "peri compare wide.png -o out --metric psnr --sweep radius --values 9,20 --model linear");
   EXPECT_GT(rows.at(1)["psnr"], rows.at(0)["psnr"].get<double>() + 1);
 }
 
@@ -93,13 +108,16 @@ using RealSynthesis = test::WithVgg16;
 
 TEST_F(RealSynthesis, ShardsMakeTheSameSetAndARerunSkipsWhatIsComplete) {
   write_image(scratch / "in/a.png", test::photo({80, 64}));
-  const std::string synth = "peri synth in --crops 3 --crop-size 32 --eccentricity 14 --iterations 3 ";
+  const std::string synth =
+      "peri synth in --crops 3 --crop-size 32 --eccentricity 14 --iterations 3 ";
   ASSERT_EQ(scratch.run(synth + "-o whole && " + synth + "-o parts --shard 1/2").status, 0);
   EXPECT_THAT(scratch.run(synth + "-o parts").err, HasSubstr("skipped 1 of 3"));
-  for (const char* file : {"natural/a-0002.png", "synthesized/a-0001.png", "synthesized/a-0002.png"})
+  for (const char* file :
+       {"natural/a-0002.png", "synthesized/a-0001.png", "synthesized/a-0002.png"})
     EXPECT_EQ(read_file(scratch / "parts" / file), read_file(scratch / "whole" / file));
   EXPECT_EQ(Json::parse(read_file(scratch / "whole/synthesized/a-0000.png.json"))["guides"], 71);
   EXPECT_THAT(scratch.run(synth + "-o parts --seed 1").err, testing::Not(HasSubstr("skipped")));
+  scratch.expect_error("peri synth in --crops 1 -o whole", 2, "6.89% guides");
 }
 
 }  // namespace

@@ -20,10 +20,12 @@ TEST(Vgg, TheOxfordLayoutEqualsAPlainComputationInBgr) {
   const Image image = test::photo({45, 38});
   const Tensors ours = vgg.network().forward(as_tensor(image), PoolKind::kMax, 21);
   const Parameters theirs = test::eager_vgg(
-      backbone, weights, as_tensor(image).flip(1) * 255 - test::per_channel({103.939f, 116.779f, 123.68f}), false);
+      backbone, weights,
+      as_tensor(image).flip(1) * 255 - test::per_channel({103.939f, 116.779f, 123.68f}), false);
   ASSERT_EQ(theirs.size(), 21);
   for (const auto& [layer, activation] : theirs)
-    EXPECT_LT(test::relative_error(ours[vgg.network().index_of(layer)].cpu(), activation), 2e-4) << layer;
+    EXPECT_LT(test::relative_error(ours[vgg.network().index_of(layer)].cpu(), activation), 2e-4)
+        << layer;
 }
 
 TEST(Vgg, StreamedRowsEqualTheWholeImage) {
@@ -46,7 +48,10 @@ TEST(Lpips, ItsValueAndGradientEqualAutograds) {
   const auto unit = [](const at::Tensor& v) { return v / (v.norm(2, 1, true) + 1e-10); };
   at::Tensor expected = at::tensor(0.0);
   for (const auto& [layer, weights] : test::narrow_backbone().lpips)
-    expected = expected + ((unit(x.at(layer)) - unit(y.at(layer))).square() * test::per_channel(weights)).sum(1).mean();
+    expected =
+        expected + ((unit(x.at(layer)) - unit(y.at(layer))).square() * test::per_channel(weights))
+                       .sum(1)
+                       .mean();
   expected.backward();
   const Vgg vgg = test::untrained_vgg({"cpu", Precision::kFloat32});
   const at::Tensor again = a.detach().requires_grad_(), ours = Lpips(vgg)(again, b);

@@ -12,7 +12,8 @@ void expect_reference_scores(const Meter& meter, double tolerance) {
   const Json pairs = Json::parse(read_file(folder / "scores.json"));
   ASSERT_EQ(pairs.size(), 3);
   for (const auto& [name, expected] : pairs.items()) {
-    const Distances distances = meter(read_image(folder / expected["reference"].get<std::string>()), read_image(folder / name));
+    const Distances distances = meter(read_image(folder / expected["reference"].get<std::string>()),
+                                      read_image(folder / name));
     for (std::size_t i = 0; i < distances.size(); ++i) {
       const std::string metric = name_of(meter.metrics()[i]);
       if (metric != "vgg") {
@@ -21,20 +22,23 @@ void expect_reference_scores(const Meter& meter, double tolerance) {
       }
       std::size_t layer = 0;
       for (const auto& [key, value] : expected["vgg16"].items())
-        EXPECT_NEAR(distances[i].layers.at(layer++) / value.get<double>(), 1, tolerance) << name << " " << key;
+        EXPECT_NEAR(distances[i].layers.at(layer++) / value.get<double>(), 1, tolerance)
+            << name << " " << key;
     }
   }
 }
 
 TEST(Metrics, PixelMetricsEqualTheReference) {
-  expect_reference_scores(Meter({Metric::kL2, Metric::kPsnr, Metric::kSsim, Metric::kMsSsim}), 1e-4);
+  expect_reference_scores(Meter({Metric::kL2, Metric::kPsnr, Metric::kSsim, Metric::kMsSsim}),
+                          1e-4);
 }
 
 using RealMetrics = test::WithVgg16;
 
 TEST_F(RealMetrics, LpipsAndTheLayersEqualTheReference) {
   const std::vector metrics = {Metric::kLpips, Metric::kVgg};
-  expect_reference_scores(Meter(metrics, Vgg::load("vgg16", {.precision = Precision::kFloat32})), 1e-4);
+  expect_reference_scores(Meter(metrics, Vgg::load("vgg16", {.precision = Precision::kFloat32})),
+                          1e-4);
   expect_reference_scores(Meter(metrics, Vgg::load("vgg16", {})), 2e-3);
 }
 
@@ -56,7 +60,8 @@ class Detecting : public testing::Test {
       std::fill(changed.pixel(damaged.left, y), changed.pixel(damaged.right, y), 1.0f);
     return scorer.detect(original, changed, options)[0];
   }
-  Scorer scorer{Meter({Metric::kSsim}), {Calibration::load(shipped_path("data/calibrations/ssim.json"))}};
+  Scorer scorer{Meter({Metric::kSsim}),
+                {Calibration::load(shipped_path("data/calibrations/ssim.json"))}};
   Image original = test::photo({1700, 300});
   ScoreOptions seen{.viewing = {.ppd = scorer.calibrations()[0].ppd, .gaze = Point{100, 150}}};
 };
@@ -82,7 +87,8 @@ TEST_F(Detecting, FovealDamageCountsOnlyTowardTheWorstPatchUntilTheGazeMoves) {
 
 TEST_F(Detecting, BeyondTheMeasuredRangeIsItsEndAndAllFoveaIsRefused) {
   const Box damage{0, 0, 900, 300};
-  EXPECT_EQ(detect(damage, {.eccentricity_deg = 45}).probability, detect(damage, {.eccentricity_deg = 20}).probability);
+  EXPECT_EQ(detect(damage, {.eccentricity_deg = 45}).probability,
+            detect(damage, {.eccentricity_deg = 20}).probability);
   original = test::photo({300, 300});
   EXPECT_THAT([&] { detect({}, seen); }, test::throws<UsageError>("fovea"));
 }

@@ -40,21 +40,25 @@ TEST(Penalty, TheCriticsKernelsGiveLibTorchsSecondDerivative) {
   const Parameters ours = gradients(at::kFloat), theirs = gradients(at::kDouble);
   for (const auto& [name, weight] : theirs) {
     if (name.ends_with(".bias")) continue;
-    EXPECT_LT(((ours.at(name).grad() - weight.grad()).norm() / weight.grad().norm()).item<double>(), 0.02) << name;
+    EXPECT_LT(((ours.at(name).grad() - weight.grad()).norm() / weight.grad().norm()).item<double>(),
+              0.02)
+        << name;
   }
 }
 
 TEST(Losses, BandsAndSpectraOfACheckerHaveTheirKnownValues) {
   // The pyramid's filter removes a checker whole, so it is the finest band, of brightness alone.
   const at::Tensor black = at::zeros({1, 3, 64, 64});
-  const at::Tensor checker = black + 0.1 * (1 - 2 * ((at::arange(64) + at::arange(64).view({-1, 1})) % 2));
+  const at::Tensor checker =
+      black + 0.1 * (1 - 2 * ((at::arange(64) + at::arange(64).view({-1, 1})) % 2));
   const auto term = [&](const LossOptions& options) {
     return generator_loss(checker, {black, black, black}, options).total.item<double>();
   };
   EXPECT_NEAR(term({.l2_weight = 0, .l1_weight = 1}), 0.2, 1e-6);
   EXPECT_NEAR(term({.l2_weight = 0, .band_weight = 1}), 0.75 * 0.2 * std::sqrt(3) / 3, 1e-3);
   // One of a real transform's 32 x 17 frequencies holds 32 times the amplitude.
-  EXPECT_NEAR(term({.l2_weight = 0, .spectrum_weight = 1}), 0.2 * std::sqrt(3) / 3 * 32 / std::sqrt(32 * 17), 2e-3);
+  EXPECT_NEAR(term({.l2_weight = 0, .spectrum_weight = 1}),
+              0.2 * std::sqrt(3) / 3 * 32 / std::sqrt(32 * 17), 2e-3);
   EXPECT_EQ(band_loss(detail_bands(checker), detail_bands(-checker)).item<double>(), 0);
 }
 
@@ -67,7 +71,8 @@ class Adversarial : public testing::Test {
       const std::string name = std::format("{}.png", i);
       write_image(scratch / "set/natural" / name, patch);
       write_image(scratch / "set/synthesized" / name, blur(patch, 1));
-      write_atomically(scratch / "set/synthesized" / (name + ".json"), R"({"guide_percent": 6.89, "width": 64})");
+      write_atomically(scratch / "set/synthesized" / (name + ".json"),
+                       R"({"guide_percent": 6.89, "width": 64})");
     }
   }
   TrainResult train(const std::string& folder, const TrainLimits& limits) {
@@ -75,18 +80,20 @@ class Adversarial : public testing::Test {
   }
 
   test::Scratch scratch;
-  TrainOptions options{.architecture = {.widths = {8, 8}},
-                       .examples = {.batch = 2, .crop = 64, .min_rate = 0.7, .max_rate = 0.7},
-                       .loss = {.lpips_weight = 1, .band_weight = 1, .adversarial_weight = 1},
-                       .critic = {.steps = 2, .synth_data = scratch / "set", .synthesized_share = 0.5},
-                       .data = scratch / "set/natural",
-                       .val_rates = {0.7},
-                       .vgg = test::untrained_vgg()};
+  TrainOptions options{
+      .architecture = {.widths = {8, 8}},
+      .examples = {.batch = 2, .crop = 64, .min_rate = 0.7, .max_rate = 0.7},
+      .loss = {.lpips_weight = 1, .band_weight = 1, .adversarial_weight = 1},
+      .critic = {.steps = 2, .synth_data = scratch / "set", .synthesized_share = 0.5},
+      .data = scratch / "set/natural",
+      .val_rates = {0.7},
+      .vgg = test::untrained_vgg()};
 };
 
 TEST_F(Adversarial, TwoStepsAndTwoMoreEqualFour) {
   train("paused", {.steps = 2});
-  EXPECT_EQ(read_file(train("paused", {.steps = 4}).last_model), read_file(train("whole", {.steps = 4}).last_model));
+  EXPECT_EQ(read_file(train("paused", {.steps = 4}).last_model),
+            read_file(train("whole", {.steps = 4}).last_model));
 }
 
 TEST_F(Adversarial, TheCriticAloneTeachesTheGeneratorToAddDetail) {
@@ -112,6 +119,18 @@ TEST_F(Adversarial, StopsByEpochsOrAPlateau) {
   const TrainResult flat = train("plateau", {.plateau = 2, .validate_every = 3});
   EXPECT_EQ(flat.stopped_by, "plateau");
   EXPECT_EQ(flat.step, 9);
+}
+
+TEST_F(Adversarial, ADamagedTwinIsSkippedAndTwinsAreNoPhotographs) {
+  for (int i = 0; i < 5; ++i)
+    write_atomically(scratch / std::format("set/synthesized/{}.png", i), "cut");
+  write_image(scratch / "photo.png", test::photo({64, 64}));
+  options.data = scratch.path();
+  std::string messages;
+  const auto keep = [&](const std::string& message) { messages += message; };
+  EXPECT_EQ(Trainer(options, scratch / "run", {}, {.message = keep}).run({.steps = 1}).step, 1);
+  EXPECT_THAT(messages, testing::AllOf(testing::HasSubstr("with 1 photographs"),
+                                       testing::HasSubstr("skipping")));
 }
 
 TEST_F(Adversarial, TheGuidesMustSuitTheRate) {

@@ -44,8 +44,8 @@ TEST(Losses, L2IsOnThePapersRangeAndDotsCountOnlyWhenAlone) {
   const at::Tensor black = at::zeros({1, 3, 32, 32});
   const at::Tensor mask = at::zeros({1, 1, 32, 32});
   EXPECT_NEAR(
-      generator_loss(black + 0.25, {black, mask, black}, {.l2_weight = 2000}).total.item<double>(), 500,
-      1e-3);
+      generator_loss(black + 0.25, {black, mask, black}, {.l2_weight = 2000}).total.item<double>(),
+      500, 1e-3);
   mask[0][0][16][16] = 1;
   const at::Tensor dot = black + mask;
   EXPECT_NEAR(dot_loss(dot, mask).item<double>(), 24.0 / 25 / (32 * 32), 1e-9);

@@ -13,7 +13,8 @@ namespace peri::test {
 inline Safetensors::Arrays seeded_weights(const Backbone& backbone) {
   Safetensors::Arrays arrays;
   Rng rng(1);
-  const auto fill = [&](const std::string& name, std::vector<std::int64_t> shape, int count, double gain) {
+  const auto fill = [&](const std::string& name, std::vector<std::int64_t> shape, int count,
+                        double gain) {
     arrays[name] = {std::move(shape), std::vector<float>(count)};
     for (float& value : arrays[name].values) value = static_cast<float>(rng.uniform(-gain, gain));
   };

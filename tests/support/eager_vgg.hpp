@@ -12,8 +12,8 @@ namespace peri::test {
 
 /// Each layer's activation for an input in the network's own units, by plain LibTorch in double
 /// precision, with autograd.
-inline Parameters eager_vgg(const Backbone& backbone, const Safetensors::Arrays& weights, at::Tensor x,
-                            bool average) {
+inline Parameters eager_vgg(const Backbone& backbone, const Safetensors::Arrays& weights,
+                            at::Tensor x, bool average) {
   const Parameters tensors = to_parameters(weights, at::kCPU);
   Parameters activations;
   x = x.to(at::kDouble);
@@ -35,9 +35,10 @@ inline at::Tensor per_channel(const std::vector<float>& values) {
 
 /// The same for `untrained_vgg` on RGB from 0 to 1.
 inline Parameters eager_untrained_vgg(const at::Tensor& images, bool average) {
-  return eager_vgg(narrow_backbone(), seeded_weights(narrow_backbone()),
-                   (images - per_channel({0.485f, 0.456f, 0.406f})) / per_channel({0.229f, 0.224f, 0.225f}),
-                   average);
+  return eager_vgg(
+      narrow_backbone(), seeded_weights(narrow_backbone()),
+      (images - per_channel({0.485f, 0.456f, 0.406f})) / per_channel({0.229f, 0.224f, 0.225f}),
+      average);
 }
 
 }  // namespace peri::test

@@ -12,14 +12,18 @@ inline std::string onnx_file(Backbone& backbone, const Safetensors::Arrays& weig
     for (; value >= 128; value >>= 7) bytes += static_cast<char>(value | 128);
     return bytes + static_cast<char>(value);
   };
-  const auto number = [&](int field, std::uint64_t value) { return varint(field << 3) + varint(value); };
+  const auto number = [&](int field, std::uint64_t value) {
+    return varint(field << 3) + varint(value);
+  };
   const auto text = [&](int field, const std::string& bytes) {
     return varint(field << 3 | 2) + varint(bytes.size()) + bytes;
   };
-  const auto initializer = [&](const std::string& name, const Safetensors::Array& array, int field) {
+  const auto initializer = [&](const std::string& name, const Safetensors::Array& array,
+                               int field) {
     std::string tensor;
     for (const std::int64_t length : array.shape) tensor += number(1, length);
-    const std::string values(reinterpret_cast<const char*>(array.values.data()), 4 * array.values.size());
+    const std::string values(reinterpret_cast<const char*>(array.values.data()),
+                             4 * array.values.size());
     return text(5, tensor + number(2, 1) + text(field, values) + text(8, name));
   };
   constexpr int kFloatData = 4, kRawData = 9;

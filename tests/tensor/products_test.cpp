@@ -24,18 +24,23 @@ TEST(Kernels, WideFiltersAndGramMatricesEqualLibTorchOnEveryInstructionSet) {
     EXPECT_LT(test::relative_error(wide(x, 0), wide.composed(x, 0)), 1e-4);
     const at::Tensor rows = x.flatten(2) - center.view({-1, 1}), matrices = rows.bmm(rows.mT());
     EXPECT_LT(test::relative_error(gram(x, center), matrices), 1e-5);
-    EXPECT_LT(test::relative_error(mix_channels(x, center, matrices).flatten(2), matrices.bmm(rows)), 1e-5);
+    EXPECT_LT(
+        test::relative_error(mix_channels(x, center, matrices).flatten(2), matrices.bmm(rows)),
+        1e-5);
   }
   hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Kernels, PoolingAndItsGradientEqualTheComposedForm) {
-  const at::Tensor x = pixels(5, 7, 9, 0).relu(), gradient = pixels(5, 3, 4, 1), added = pixels(5, 7, 9, 2);
+  const at::Tensor x = pixels(5, 7, 9, 0).relu(), gradient = pixels(5, 3, 4, 1),
+                   added = pixels(5, 7, 9, 2);
   const auto composed = [](const at::Tensor& tensor) { return tensor.to(at::kDouble); };
   for (const PoolKind kind : {PoolKind::kMax, PoolKind::kAverage}) {
     EXPECT_LT(test::relative_error(pool(x, kind), pool(composed(x), kind)), 1e-6);
-    EXPECT_LT(test::relative_error(unpool_gated(gradient, x, kind, added),
-                                   unpool_gated(composed(gradient), composed(x), kind, composed(added))), 1e-6);
+    EXPECT_LT(
+        test::relative_error(unpool_gated(gradient, x, kind, added),
+                             unpool_gated(composed(gradient), composed(x), kind, composed(added))),
+        1e-6);
   }
 }
 

@@ -20,18 +20,21 @@ class Hub {
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     auto* general = reinterpret_cast<sockaddr*>(&address);
-    EXPECT_EQ(bind(socket_, general, size) + listen(socket_, 8) + getsockname(socket_, general, &size), 0);
+    EXPECT_EQ(
+        bind(socket_, general, size) + listen(socket_, 8) + getsockname(socket_, general, &size),
+        0);
     setenv("HF_ENDPOINT", std::format("http://127.0.0.1:{}/", ntohs(address.sin_port)).c_str(), 1);
     setenv("no_proxy", "127.0.0.1", 1);
     unsetenv("HF_HUB_OFFLINE");
-    server_ = std::jthread([this, answer = std::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\n\r\n{}",
-                                                       status, body.size(), body)] {
-      for (int client = 0; (client = accept(socket_, nullptr, nullptr)) >= 0; close(client)) {
-        std::array<char, 4096> request{};
-        requests += recv(client, request.data(), request.size(), 0) > 0 ? 1 : 0;
-        send(client, answer.data(), answer.size(), MSG_NOSIGNAL);
-      }
-    });
+    server_ =
+        std::jthread([this, answer = std::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\n\r\n{}",
+                                                 status, body.size(), body)] {
+          for (int client = 0; (client = accept(socket_, nullptr, nullptr)) >= 0; close(client)) {
+            std::array<char, 4096> request{};
+            requests += recv(client, request.data(), request.size(), 0) > 0 ? 1 : 0;
+            send(client, answer.data(), answer.size(), MSG_NOSIGNAL);
+          }
+        });
   }
   ~Hub() {
     shutdown(socket_, SHUT_RDWR);
@@ -72,7 +75,8 @@ TEST_F(Weights, OfRacingJobsOneDownloadsAndADamagedCopyIsReplaced) {
   const Hub hub(200, file);
   std::array<std::future<Safetensors::Arrays>, 4> jobs;
   for (auto& job : jobs) job = std::async(std::launch::async, [&] { return cache.load(backbone); });
-  for (auto& job : jobs) EXPECT_EQ(job.get().at("conv5_4.weight").values, weights["conv5_4.weight"].values);
+  for (auto& job : jobs)
+    EXPECT_EQ(job.get().at("conv5_4.weight").values, weights["conv5_4.weight"].values);
   EXPECT_EQ(hub.requests, 1);
   std::filesystem::resize_file(cache.path(backbone), 1000);
   EXPECT_EQ(cache.load(backbone).size(), 32);
@@ -100,6 +104,7 @@ TEST_F(Weights, ImportServesAMachineWithNoNetwork) {
   EXPECT_EQ(import(file).name, "vgg19");
   const std::string copy = read_file(cache.path(backbone));
   std::filesystem::remove(cache.path(backbone));
+  EXPECT_THROW(import(copy.substr(0, copy.size() - 4) + "1234"), Error);
   EXPECT_EQ(import(copy).name, "vgg19");
   EXPECT_EQ(cache.load(backbone).at("conv2_1.bias").values, weights["conv2_1.bias"].values);
   EXPECT_EQ(hub.requests, 0);

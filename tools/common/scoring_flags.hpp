@@ -13,9 +13,11 @@ namespace peri::cli {
 /// header because only tools that link LibTorch may hold it.
 class ScoringFlags {
  public:
-  ScoringFlags(Tool& tool, std::vector<std::string> defaults) : tool_(tool), names_(std::move(defaults)) {
+  ScoringFlags(Tool& tool, std::vector<std::string> defaults)
+      : tool_(tool), names_(std::move(defaults)) {
     tool.start_group("Metrics");
-    tool.option("--metric", names_, "l2, psnr, ssim, ms-ssim, lpips, vgg or pooled; several with commas")
+    tool.option("--metric", names_,
+                "l2, psnr, ssim, ms-ssim, lpips, vgg or pooled; several with commas")
         ->type_name("NAME")
         ->delimiter(',')
         ->allow_extra_args(false);
@@ -41,11 +43,15 @@ class ScoringFlags {
     if (!has(Metric::kLpips) && !has(Metric::kVgg)) {
       tool_.forbid({"--backbone"}, "without --metric lpips or vgg");
     } else {
-      const Backbone backbone = Backbone::named(backbone_.value_or(has(Metric::kVgg) ? "vgg19" : kDefaultBackbone));
+      if (!backbone_ && has(Metric::kLpips) && has(Metric::kVgg))
+        throw OptionError("metric", "can have both lpips and vgg only with --backbone vgg16");
+      const Backbone backbone =
+          Backbone::named(backbone_.value_or(has(Metric::kVgg) ? "vgg19" : kDefaultBackbone));
       backbone_ = backbone.name;
       if (has(Metric::kLpips) && backbone.lpips.empty())
         throw OptionError("backbone", "must be vgg16 for LPIPS", backbone.name);
-      if (!calibrations.empty() && !calibrations[0].backbone.empty()) check_fitted_on(calibrations[0], backbone);
+      if (!calibrations.empty() && !calibrations[0].backbone.empty())
+        check_fitted_on(calibrations[0], backbone);
     }
     if (calibration_) return;
     for (const Metric metric : metrics)

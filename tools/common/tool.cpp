@@ -116,7 +116,8 @@ void Tool::protect(const std::filesystem::path& input) { jobs.other_inputs.push_
 
 void Tool::depend_on(const std::string& key, const std::filesystem::path& input) {
   protect(input);
-  if (std::filesystem::is_regular_file(input)) record({{"sha256", {{key, sha256(read_file(input))}}}});
+  if (std::filesystem::is_regular_file(input))
+    record({{"sha256", {{key, sha256(read_file(input))}}}});
 }
 
 void Tool::check_output(const std::filesystem::path& path) const {
@@ -142,7 +143,8 @@ Json Tool::provenance() const {
 void Tool::for_each_image(const std::function<Output(const Image&, const Progress&)>& work) {
   for_each_batch({[&](const std::vector<Image>& images) {
     std::vector<Output> outputs(1);
-    outputs[0] = work(images[0], progress_bar(std::format("image {} of {}", finished_ + 1, planned_)));
+    outputs[0] =
+        work(images[0], progress_bar(std::format("image {} of {}", finished_ + 1, planned_)));
     return outputs;
   }});
 }

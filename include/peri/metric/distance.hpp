@@ -29,13 +29,15 @@ using Distances = std::vector<Distance>;  ///< One for each of a meter's metrics
 class Meter {
  public:
   /// `vgg` is needed for kLpips and kVgg, and the last two only for kPooled.
-  explicit Meter(std::vector<Metric> metrics, std::optional<Vgg> vgg = {}, PooledOptions pooled = {},
-                 Device device = {});
+  explicit Meter(std::vector<Metric> metrics, std::optional<Vgg> vgg = {},
+                 PooledOptions pooled = {}, Device device = {});
 
   const std::vector<Metric>& metrics() const { return metrics_; }
   const std::optional<Vgg>& vgg() const { return vgg_; }
   /// The same with other metrics.
-  Meter with(std::vector<Metric> metrics) const { return Meter(std::move(metrics), vgg_, pooled_, device_); }
+  Meter with(std::vector<Metric> metrics) const {
+    return Meter(std::move(metrics), vgg_, pooled_, device_);
+  }
 
   /// Throws Error if the sizes differ, or are too small for a metric. Grey is compared with colour
   /// as RGB.
@@ -46,8 +48,8 @@ class Meter {
 
  private:
   std::vector<Distances> measure(const std::vector<const Image*>& references,
-                                 const std::vector<const Image*>& tests, const PooledOptions& pooled,
-                                 const Progress& progress) const;
+                                 const std::vector<const Image*>& tests,
+                                 const PooledOptions& pooled, const Progress& progress) const;
 
   std::vector<Metric> metrics_;
   std::optional<Vgg> vgg_;

@@ -15,7 +15,7 @@ inline constexpr std::int64_t kMaxTexturePixels = 36'000'000;  ///< An 8K frame 
 /// The two ways of Surace et al. (figure 2) to avoid a checkerboard.
 enum class Remedy {
   kBlurredStart,  ///< Start from the guides, spread by a Gaussian.
-  kTwoStep,  ///< Start from noise; halfway, blur with sigma 1 and go on without the guides.
+  kTwoStep,       ///< Start from noise; halfway, blur with sigma 1 and go on without the guides.
 };
 
 struct TextureOptions {
@@ -23,9 +23,10 @@ struct TextureOptions {
   /// detection threshold at 8 degrees (Surace et al., section 3.3).
   double guide_percent = 9.09;
   Remedy remedy = Remedy::kBlurredStart;
-  std::uint64_t seed = 0;  ///< With the exemplar, decides the guides and the starting noise.
+  std::uint64_t seed = 0;         ///< With the exemplar, decides the guides and the starting noise.
   std::optional<int> iterations;  ///< Evaluations of the loss and its gradient, at most.
 
+  bool starts_from_noise() const { return guide_percent == 0 || remedy == Remedy::kTwoStep; }
   /// By default 80, or 400 from noise; our choice, not the paper's.
   int resolved_iterations() const;
   void validate() const;  ///< Throws OptionError naming the first bad field.
@@ -35,7 +36,7 @@ struct TextureResult {
   Image image;  ///< Like the exemplar in size, channels and bit depth, and rounded to that depth.
   Mask guides;  ///< Where it was pinned.
   Image start;  ///< What the optimiser began with.
-  double loss = 0;  ///< The Gram loss of `image`.
+  double loss = 0;                                           ///< The Gram loss of `image`.
   std::vector<std::pair<std::string, double>> layer_losses;  ///< Its terms.
   int iterations = 0;
   std::string stopped_by;  ///< "iterations", or "converged" if no step lowered the loss.

@@ -20,6 +20,9 @@ class WeightCache {
   /// Of several processes that ask at once, one downloads and the others wait.
   Safetensors::Arrays load(const Backbone& backbone, const Progress& download = {}) const;
 
+  /// Keeps `arrays` as the backbone's weights, on trust.
+  void store(const Backbone& backbone, const Safetensors::Arrays& arrays) const;
+
   /// Takes the published file of one of `candidates`, and returns which it was.
   Backbone import(const std::filesystem::path& file, const std::vector<Backbone>& candidates) const;
 

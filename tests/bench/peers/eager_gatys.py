@@ -42,7 +42,13 @@ def make(loss: Loss, start: str, guides: str, evaluations: str, out: str) -> Non
     pixels, free = read(start).requires_grad_(), 1 - read(guides)
     count = int(evaluations)
     optimizer = torch.optim.LBFGS(
-        [pixels], 1, count, count, tolerance_grad=0, tolerance_change=0, line_search_fn="strong_wolfe"
+        [pixels],
+        1,
+        count,
+        count,
+        tolerance_grad=0,
+        tolerance_change=0,
+        line_search_fn="strong_wolfe",
     )
 
     def evaluate() -> torch.Tensor:
