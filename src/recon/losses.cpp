@@ -125,6 +125,12 @@ Tensor spectrum_loss(const Tensors& bands, const Tensors& target) {
   return sum;
 }
 
+Tensor grid_loss(const Tensor& error) {
+  constexpr int kPeriod = 8;
+  const Tensor cell = error.unflatten(3, {-1, kPeriod}).unflatten(2, {-1, kPeriod}).mean({2, 4});
+  return square_rms(cell - cell.mean({-2, -1}, true)).mean(1);
+}
+
 void Loss::add(const std::string& name, double weight, const Tensor& per_image) {
   const Tensor mean = per_image.mean();
   terms[name] = mean.detach();
@@ -149,6 +155,7 @@ Loss generator_loss(const Tensor& output, const Batch& batch, const LossOptions&
     loss.add("dot", options.dot_weight, squared(dot_loss(output, batch.mask)));
   if (options.l1_weight > 0)
     loss.add("l1", options.l1_weight, kRange * error.abs().mean({1, 2, 3}));
+  if (options.grid_weight > 0) loss.add("grid", options.grid_weight, kRange * grid_loss(error));
   if (options.lpips_weight > 0)
     loss.add("lpips", options.lpips_weight, (*lpips)(output, batch.truth));
   if (options.band_weight + options.spectrum_weight == 0) return loss;

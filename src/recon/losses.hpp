@@ -29,6 +29,9 @@ at::Tensor laplacian_loss(const at::Tensor& error, int peak);
 /// squared error alone is least when such a sample shows as a dot (Surace et al., figure 6).
 at::Tensor dot_loss(const at::Tensor& image, const at::Tensor& mask);
 
+/// The amplitude of the part of the error that repeats every 8 pixels, as upsampling's patterns do.
+at::Tensor grid_loss(const at::Tensor& error);
+
 /// The side of the squares that these two pool over. Images' sides are multiples of it.
 inline constexpr int kPooledSide = 32;
 /// Both take the bands of `detail_bands`. This is the absolute difference of each band's amplitude

@@ -179,7 +179,7 @@ Table MethodComparison::scores() const {
       for (std::size_t c = 0; c < contenders_.size(); ++c) {
         table.rows.push_back(
             {photo.path.string(), photo.image_class, values_[v], contenders_[c].label});
-        std::ranges::copy(figures[v][c], std::back_inserter(table.rows.back()));
+        for (const double figure : figures[v][c]) table.rows.back().emplace_back(figure);
       }
     }
   }
