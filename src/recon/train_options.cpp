@@ -107,7 +107,7 @@ Json recipe_of(const TrainOptions& options) {
                  {"band-weight", loss.band_weight},
                  {"spectrum-weight", loss.spectrum_weight},
                  {"grid-weight", loss.grid_weight},
-{"adversarial-weight", loss.adversarial_weight},
+                 {"adversarial-weight", loss.adversarial_weight},
                  {"optimizer", optimizer.kind == OptimizerKind::kAdam ? "adam" : "muon"},
                  {"learning-rate", optimizer.learning_rate},
                  {"beta1", optimizer.beta1},
