@@ -162,15 +162,15 @@ int main(int argc, char** argv) {
       const peri::ImagePair& pair = list.pairs[i];
       std::vector<peri::Score> scores;
       const auto failure = peri::try_job(pair.test, list.pairs.size() == 1, [&] {
-        const auto [first, second] = pair.read(patch_px);
+        const auto images = pair.read(patch_px);
         if (listed) options.eccentricity_deg = pair.eccentricity_deg;
         scores = peri::about(pair.test, [&] {
-          return scorer(first, second, options,
+          return scorer(images.first, images.second, options,
                         mine.size() == 1 ? peri::cli::progress_bar("scoring") : peri::Progress());
         });
         for (const peri::Score& score : scores)
           if (score.detection && outputs.map)
-            peri::write_image(maps[i].output, peri::detection_map(first, *score.detection,
+            peri::write_image(maps[i].output, peri::detection_map(images.first, *score.detection,
                                                                   scorer.calibrations()[0]));
       });
       if (failure) tool.fail(*failure);

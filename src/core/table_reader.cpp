@@ -202,7 +202,7 @@ double TableReader::number(std::size_t row, std::size_t column, double low, doub
 }
 
 Error TableReader::error(std::size_t row, std::size_t column, const std::string& problem) const {
-  return Error(std::format("{}, row {}, column \"{}\": {} (got \"{}\")", path_.string(),
+  return Error(std::format(R"x({}, row {}, column "{}": {} (got "{}"))x", path_.string(),
                            rows_.at(row).number, columns_.at(column), problem,
                            shortened(text(row, column), 60)));
 }

@@ -70,7 +70,7 @@ at::Tensor Lpips::layer_sum(int layer, const at::Tensor& a, const at::Tensor& b,
   const kernels::Planes x = planes_of(a), y = planes_of(b),
                         out = gradient ? planes_of(*gradient) : kernels::Planes();
   const at::Tensor sums = at::empty({x.batch, x.height}, at::kDouble);
-  double* row_sums = sums.data_ptr<double>();
+  auto* row_sums = sums.data_ptr<double>();
   const float* factors = weights.data_ptr<float>();
   parallel_for(sums.numel(), [&](std::int64_t line) {
     const int image = line / x.height, row = line % x.height;

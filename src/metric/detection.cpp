@@ -43,6 +43,7 @@ std::vector<double> inputs_of(const Distance& distance, const Calibration& calib
   if (distance.layers.empty() || !vgg) return {distance.value};
   const std::vector<std::string> names = vgg->backbone().layers();
   std::vector<double> inputs;
+  inputs.reserve(calibration.layers.size());
   for (const std::string& layer : calibration.layers)
     inputs.push_back(distance.layers.at(std::ranges::find(names, layer) - names.begin()));
   return inputs;

@@ -23,8 +23,9 @@ std::vector<std::string> distance_columns(const Meter& meter) {
   std::vector<std::string> columns;
   for (const Metric metric : meter.metrics()) {
     if (const auto& vgg = meter.vgg(); vgg && metric == Metric::kVgg) {
-      for (const std::string& layer : vgg->backbone().layers())
-        columns.push_back(vgg->backbone().name + ":" + layer);
+      const Backbone& backbone = vgg->backbone();
+      for (const std::string& layer : backbone.layers())
+        columns.push_back(backbone.name + ":" + layer);
     } else {
       columns.push_back(name_of(metric));
     }

@@ -68,13 +68,14 @@ std::vector<Batch> Learner::batches_for(int step) {
   return batches;
 }
 
-Parameters Learner::train_critic(const Network& network, const Batch& batch, int step) {
+Parameters Learner::train_critic(Optimizer& optimizer, const Network& network, const Batch& batch,
+                                 int step) {
   at::Tensor fake;
   {
     const at::NoGradGuard no_grad;
     fake = to_signed(network(batch.interpolation, batch.mask));
   }
-  const Critic critic(critic_->weights(), tensors_);
+  const Critic critic(optimizer.weights(), tensors_);
   const at::Tensor scores = critic(at::cat({to_signed(batch.real), fake})).view({2, -1}).mean(1);
   const at::Tensor distance = scores[0] - scores[1];
   (-distance).backward();
@@ -85,7 +86,7 @@ Parameters Learner::train_critic(const Network& network, const Batch& batch, int
   const at::Tensor penalty = gradient_penalty(critic, to_signed(batch.truth), fake,
                                               at::tensor(shares).to(tensors_.device()));
   (options_.critic.penalty_weight * penalty).backward();
-  critic_->update(step);
+  optimizer.update(step);
   return {{"wasserstein", distance.detach()}, {"penalty", penalty.detach()}};
 }
 
@@ -93,8 +94,8 @@ std::map<std::string, double> Learner::take_step(int step) {
   const std::vector<Batch> batches = batches_for(step);
   const Network network(options_.architecture, generator_.weights(), tensors_);
   Parameters figures;
-  for (int i = 1; i < std::ssize(batches); ++i)
-    figures = train_critic(network, batches[i], step * options_.critic.steps + i - 1);
+  for (int i = 1; critic_ && i < std::ssize(batches); ++i)
+    figures = train_critic(*critic_, network, batches[i], step * options_.critic.steps + i - 1);
 
   const at::Tensor output = network(batches[0].interpolation, batches[0].mask);
   Loss loss = generator_loss(output, batches[0], options_.loss, lpips_ ? &*lpips_ : nullptr);

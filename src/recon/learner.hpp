@@ -24,7 +24,8 @@ class Learner {
 
  private:
   std::vector<Batch> batches_for(int step);
-  Parameters train_critic(const Network& network, const Batch& batch, int step);
+  Parameters train_critic(Optimizer& optimizer, const Network& network, const Batch& batch,
+                          int step);
 
   const TrainOptions& options_;
   c10::TensorOptions tensors_;

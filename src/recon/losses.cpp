@@ -10,6 +10,7 @@
 #include <ATen/ops/zeros.h>
 
 #include <cmath>
+#include <numbers>
 
 namespace peri {
 namespace {
@@ -94,11 +95,11 @@ Tensor dot_loss(const Tensor& image, const Tensor& mask) {
 
 Tensors detail_bands(const Tensor& images) {
   const Tensors rgb = images.unbind(1);
-  Tensors bands = laplacian_pyramid(
-      at::stack({(rgb[0] + rgb[1] + rgb[2]) / std::sqrt(3.0), (rgb[0] - rgb[2]) / std::sqrt(2.0),
-                 (rgb[0] + rgb[2]).add(rgb[1], -2) / std::sqrt(6.0)},
-                1),
-      3);
+  Tensors bands = laplacian_pyramid(at::stack({(rgb[0] + rgb[1] + rgb[2]) / std::numbers::sqrt3,
+                                               (rgb[0] - rgb[2]) / std::numbers::sqrt2,
+                                               (rgb[0] + rgb[2]).add(rgb[1], -2) / std::sqrt(6.0)},
+                                              1),
+                                    3);
   bands.pop_back();
   return bands;
 }

@@ -27,7 +27,7 @@ at::Tensor gram(const at::Tensor& x, const at::Tensor& center) {
   // The parts do not depend on the threads, and so neither does the rounding.
   const int parts = std::clamp(planes.height * planes.width / planes.channels, 1, 16);
   const at::Tensor sums = at::zeros({planes.batch, parts, planes.channels, planes.channels});
-  float* first = sums.data_ptr<float>();
+  auto* first = sums.data_ptr<float>();
   const float* shift = center.data_ptr<float>();
   parallel_for(std::int64_t{planes.batch} * parts, [&](std::int64_t i) {
     const int part = i % parts;

@@ -114,9 +114,10 @@ at::Tensor Lbfgs::planned_steps() const {
   const std::int64_t used = vectors_in_use();
   const at::Tensor mixtures = at::zeros({std::ssize(problems_), used});
   std::vector<float> shares;
+  shares.reserve(problems_.size());
   for (const Problem& problem : problems_)
     shares.push_back(problem.plan(mixtures.data_ptr<float>() + std::ssize(shares) * used));
-  const at::Tensor downhill = smoothed_ * per_problem(at::tensor(shares), points_);
+  at::Tensor downhill = smoothed_ * per_problem(at::tensor(shares), points_);
   if (used == 0) return downhill;
   return matrix_products(pairs_.narrow(1, 0, used).mT(), mixtures.to(points_.device()))
       .view_as(points_)

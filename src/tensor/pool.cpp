@@ -15,6 +15,12 @@
 namespace peri {
 namespace {
 
+/// In pairs, which vectorises.
+float largest(float a, float b, float c, float d) {
+  const float top = std::max(a, b), bottom = std::max(c, d);
+  return std::max(top, bottom);
+}
+
 at::Tensor unpool_composed(const at::Tensor& gradient, const at::Tensor& x, PoolKind pooling) {
   if (pooling == PoolKind::kAverage)
     return at::avg_pool2d_backward(gradient, x, 2, 2, 0, false, true, std::nullopt);
@@ -38,7 +44,7 @@ void unpool_square(const float* gradient, const kernels::Planes& x, const kernel
   }
 #pragma omp simd
   for (int c = 0; c < x.channels; ++c) {
-    const float most = std::max(std::max(in[0][c], in[1][c]), std::max(in[2][c], in[3][c]));
+    const float most = largest(in[0][c], in[1][c], in[2][c], in[3][c]);
     float left_over = gradient[c];
     for (int i = 0; i < 4; ++i) left_over -= out[i][c] = in[i][c] == most ? left_over : 0;
   }
@@ -59,7 +65,7 @@ at::Tensor pool(const at::Tensor& x, PoolKind pooling) {
       const float *c = a + from.row_stride, *d = c + from.pixel_stride;
       float* out = to.at(image, y, column);
       for (int i = 0; i < to.channels; ++i)
-        out[i] = pooling == PoolKind::kMax ? std::max(std::max(a[i], b[i]), std::max(c[i], d[i]))
+        out[i] = pooling == PoolKind::kMax ? largest(a[i], b[i], c[i], d[i])
                                            : (a[i] + b[i] + c[i] + d[i]) / 4;
     }
   });

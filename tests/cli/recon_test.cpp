@@ -25,7 +25,7 @@ TEST_F(ReconCli, RecordsTheShippedModelsChecksum) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const Json record = Json::parse(outcome.out);
   EXPECT_EQ(record["sha256"]["model"],
-            sha256(read_file(test::source_path("data/models/fidelity.safetensors"))));
+            sha256(read_file(test::source_path("data/models/perceptual.safetensors"))));
   EXPECT_NE(record["options"]["precision"], "auto");
   EXPECT_TRUE(record["versions"].contains("libtorch"));
 }

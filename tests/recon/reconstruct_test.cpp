@@ -7,6 +7,7 @@
 #include <ATen/ops/upsample_bilinear2d.h>
 
 #include "peri/core/files.hpp"
+#include "peri/image/bands.hpp"
 #include "peri/image/io.hpp"
 #include "peri/sampling/interpolate.hpp"
 #include "recon/losses.hpp"
@@ -21,7 +22,7 @@ namespace {
 const Architecture kPaper{.kind = GeneratorKind::kPaper};
 const Device kCpu{"cpu", Precision::kFloat32};
 
-Model shipped() { return Model::load(find_model(kDefaultModel)); }
+Model shipped() { return Model::load(find_model("fidelity")); }
 
 double psnr_db(const Image& image, const Image& truth) {
   return -10 * (as_tensor(image) - as_tensor(truth)).square().mean().log10().item<double>();
@@ -169,6 +170,24 @@ TEST(ShippedModel, LosesNothingVisibleInBfloat16AndKeepsFlatAreasFlat) {
   for (const float level : {0.0f, 0.4f, 1.0f}) {
     const Image flat = Image::filled(image.size(), 3, level);
     EXPECT_EQ(test::max_difference(reconstruct(exact, flat, mask, sampler), flat), 0) << level;
+  }
+}
+
+TEST(DefaultModel, RestoresTheFineBandsWithNoCheckerOrCastAndKeepsFlatAreasFlat) {
+  const Image image = read_image(test::source_path("data/photos/beacon-street-small.jpg"));
+  const Generator generator(Model::load(find_model(kDefaultModel)));
+  for (const double rate : {12.0, 0.7}) {
+    SCOPED_TRACE(rate);
+    const Sampler sampler({.rate = rate});
+    const Mask mask = sampler.mask(image.size());
+    const Image rebuilt = reconstruct(generator, image, mask, sampler).quantized();
+    const auto [finest_band, second_band, checker] = Detail::of(rebuilt) / Detail::of(image);
+    for (const double band : {finest_band, second_band})
+      EXPECT_THAT(band, testing::AllOf(testing::Gt(0.7), testing::Lt(1.25)));
+    EXPECT_LT(checker * checker, 1.5);
+    EXPECT_LT(test::max_difference(resize(rebuilt, {1, 1}), resize(image, {1, 1})), 0.015);
+    const Image flat = Image::filled(image.size(), 3, 0.4f);
+    EXPECT_EQ(test::max_difference(reconstruct(generator, flat, mask, sampler), flat), 0);
   }
 }
 

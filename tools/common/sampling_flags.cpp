@@ -4,7 +4,7 @@
 
 namespace peri::cli {
 
-SamplingFlags::SamplingFlags(Tool& tool) : tool_(tool) {
+SamplingFlags::SamplingFlags(Tool& tool) : tool_(tool), viewing_(tool) {
   tool.add_extra_output("--write-mask", ".png", "Also write the mask, white at the samples");
   tool.add_extra_output("--write-sparse", ".png", "Also write the samples alone, on black");
   tool.start_group("Sampling");
@@ -16,7 +16,6 @@ SamplingFlags::SamplingFlags(Tool& tool) : tool_(tool) {
   tool.option("--near-deg", options_.regions.near_deg, "Where the near periphery ends");
   tool.option("--blend-deg", options_.regions.blend_deg, "Width of the blend beyond each border");
   tool.option("--seed", options_.seed, "Decides the pattern of samples");
-  viewing_.emplace(tool);
 }
 
 Sampler SamplingFlags::sampler(bool uses_regions) {
@@ -26,10 +25,10 @@ Sampler SamplingFlags::sampler(bool uses_regions) {
     tool_.forbid({"--near-rate", "--far-rate"}, reason);
     if (!uses_regions) {
       tool_.forbid({"--fovea-deg", "--near-deg", "--blend-deg"}, reason);
-      viewing_->forbid(reason);
+      viewing_.forbid(reason);
     }
   }
-  options_.viewing = viewing_->resolve();
+  options_.viewing = viewing_.resolve();
   if (mask_) {
     tool_.depend_on("mask", *mask_);
     options_.mask = read_mask(*mask_);

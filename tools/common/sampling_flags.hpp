@@ -23,7 +23,7 @@ class SamplingFlags {
   Tool& tool_;
   SamplingOptions options_;
   std::optional<std::string> mask_;
-  std::optional<ViewingFlags> viewing_;
+  ViewingFlags viewing_;
 };
 
 }  // namespace peri::cli

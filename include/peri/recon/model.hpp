@@ -41,7 +41,7 @@ struct Model {
   std::int64_t parameter_count() const;
 };
 
-inline constexpr const char* kDefaultModel = "fidelity";
+inline constexpr const char* kDefaultModel = "perceptual";
 
 /// A shipped model by name, a user's file, or the best model of a training run's folder. `field`
 /// names the option in an error.
