@@ -54,6 +54,7 @@ void add_recipe_options(peri::cli::Tool& tool, peri::TrainOptions& options) {
   tool.option("--band-weight", loss.band_weight, "Of the error in the bands' local amplitudes");
   tool.option("--spectrum-weight", loss.spectrum_weight, "Of the error in their local spectra");
   tool.option("--grid-weight", loss.grid_weight, "Of the error that repeats every 8 pixels");
+  tool.option("--checker-weight", loss.checker_weight, "Of the error at the highest frequencies");
   tool.option("--dot-weight", loss.dot_weight, "Of the penalty on dots at the samples");
   tool.option("--balance", loss.balance,
               "Divide each crop's squared errors by its interpolation's");

@@ -132,6 +132,10 @@ Tensor grid_loss(const Tensor& error) {
   return square_rms(cell - cell.mean({-2, -1}, true)).mean(1);
 }
 
+Tensor checker_loss(const Tensor& error) {
+  return square_rms(error.diff(2, 2).diff(2, 3) / 16).mean(1);
+}
+
 void Loss::add(const std::string& name, double weight, const Tensor& per_image) {
   const Tensor mean = per_image.mean();
   terms[name] = mean.detach();
@@ -157,6 +161,8 @@ Loss generator_loss(const Tensor& output, const Batch& batch, const LossOptions&
   if (options.l1_weight > 0)
     loss.add("l1", options.l1_weight, kRange * error.abs().mean({1, 2, 3}));
   if (options.grid_weight > 0) loss.add("grid", options.grid_weight, kRange * grid_loss(error));
+  if (options.checker_weight > 0)
+    loss.add("checker", options.checker_weight, kRange * checker_loss(error));
   if (options.lpips_weight > 0)
     loss.add("lpips", options.lpips_weight, (*lpips)(output, batch.truth));
   if (options.band_weight + options.spectrum_weight == 0) return loss;

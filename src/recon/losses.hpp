@@ -31,6 +31,8 @@ at::Tensor dot_loss(const at::Tensor& image, const at::Tensor& mask);
 
 /// The amplitude of the part of the error that repeats every 8 pixels, as upsampling's patterns do.
 at::Tensor grid_loss(const at::Tensor& error);
+/// Its amplitude round the highest frequency along both axes, as in Detail::checker.
+at::Tensor checker_loss(const at::Tensor& error);
 
 /// The side of the squares that these two pool over. Images' sides are multiples of it.
 inline constexpr int kPooledSide = 32;

@@ -27,7 +27,7 @@ void check_replaceable(const fs::path& file, std::string_view beginning) {
 void migrate_from_version_1(Json& description) {
   description["best_lpips"] = RunState().best_lpips;
   for (const char* key : {"unzoomed", "l1-weight", "lpips-weight", "band-weight", "spectrum-weight",
-                          "grid-weight", "adversarial-weight"})
+                          "grid-weight", "checker-weight", "adversarial-weight"})
     description["recipe"][key] = 0;
   description["recipe"]["lpips-layers"] = LossOptions().lpips_layers;
 }

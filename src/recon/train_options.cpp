@@ -29,6 +29,7 @@ void LossOptions::validate() const {
   check_range("band_weight", band_weight, 0, 1e6);
   check_range("spectrum_weight", spectrum_weight, 0, 1e6);
   check_range("grid_weight", grid_weight, 0, 1e6);
+  check_range("checker_weight", checker_weight, 0, 1e6);
   check_range("adversarial_weight", adversarial_weight, 0, 1e6);
   if (l2_weight + laplacian_weight + l1_weight + lpips_weight + adversarial_weight == 0)
     throw OptionError("l2_weight", "is 0, and no other loss takes its place");
@@ -107,6 +108,7 @@ Json recipe_of(const TrainOptions& options) {
                  {"band-weight", loss.band_weight},
                  {"spectrum-weight", loss.spectrum_weight},
                  {"grid-weight", loss.grid_weight},
+                 {"checker-weight", loss.checker_weight},
                  {"adversarial-weight", loss.adversarial_weight},
                  {"optimizer", optimizer.kind == OptimizerKind::kAdam ? "adam" : "muon"},
                  {"learning-rate", optimizer.learning_rate},

@@ -57,6 +57,7 @@ TEST(Losses, BandsAndSpectraOfACheckerHaveTheirKnownValues) {
   EXPECT_NEAR(term({.l2_weight = 0, .l1_weight = 1}), 0.2, 1e-6);
   EXPECT_NEAR(term({.l2_weight = 0, .band_weight = 1}), 0.75 * 0.2 * std::sqrt(3) / 3, 1e-3);
   EXPECT_NEAR(term({.l2_weight = 0, .grid_weight = 1}), 0.2, 1e-6);
+  EXPECT_NEAR(term({.l2_weight = 0, .checker_weight = 1}), 0.2, 1e-6);
   // One of a real transform's 32 x 17 frequencies holds 32 times the amplitude.
   EXPECT_NEAR(term({.l2_weight = 0, .spectrum_weight = 1}),
               0.2 * std::sqrt(3) / 3 * 32 / std::sqrt(32 * 17), 2e-3);

@@ -47,6 +47,7 @@ struct LossOptions {
   /// Ours: so should those squares' spectra, which a checker or any repeated pattern upsets.
   double spectrum_weight = 0;
   double grid_weight = 0;         ///< Ours: no pattern may be locked to the pixel grid.
+  double checker_weight = 0;      ///< Ours: nor may the very highest frequencies be invented.
   double adversarial_weight = 0;  ///< Of the critic's score. At 0 there is no critic.
   void validate() const;
 };
