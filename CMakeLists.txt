@@ -33,7 +33,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-
 add_link_options(LINKER:--as-needed)
 
 # The modules of each half; docs/architecture.md has their layers.
-set(PERI_CORE_MODULES core image field weights calibration plot sampling pooling jobs)
+set(PERI_CORE_MODULES core image field weights calibration plot sampling pooling gaze jobs)
 set(PERI_NEURAL_MODULES tensor features texture metamer metric recon study)
 
 # Adds the sources in the given folders to `target`. With CMAKE_UNITY_BUILD each folder is one

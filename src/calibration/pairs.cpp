@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "calibration/row_filter.hpp"
+#include "peri/core/row_filter.hpp"
 
 namespace peri {
 namespace {

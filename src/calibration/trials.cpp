@@ -5,8 +5,6 @@
 #include <cmath>
 #include <set>
 
-#include "calibration/row_filter.hpp"
-
 namespace peri {
 namespace {
 
@@ -32,23 +30,6 @@ std::vector<std::string> header_names(const std::vector<std::string>& roles,
     if (!names.contains(role) && alias_of(role) != role) expected.push_back(alias_of(role));
   }
   return expected;
-}
-
-TrialTable::Names parse_names(const std::vector<std::string>& pairs,
-                              const std::set<std::string>& roles) {
-  TrialTable::Names names;
-  for (const std::string& pair : pairs) {
-    const std::size_t sign = pair.find('=');
-    const auto role = std::ranges::find(roles, fold_name(pair.substr(0, sign)), fold_name);
-    if (sign == std::string::npos || sign + 1 == pair.size() || role == roles.end()) {
-      std::string known;
-      for (const auto& name : roles) known += (known.empty() ? "" : ", ") + name;
-      throw OptionError("column", "must be ROLE=NAME, with ROLE one of " + known, pair);
-    }
-    if (!names.emplace(*role, pair.substr(sign + 1)).second)
-      throw OptionError("column", "names a role twice", *role);
-  }
-  return names;
 }
 
 std::int64_t whole_number(const Trial& trial, const std::string& role, std::int64_t most) {
@@ -181,8 +162,8 @@ Trials::Trials(const TrialOptions& options, const std::vector<std::string>& key_
     : eccentricity_deg_(options.eccentricity) {
   std::set roles(key_roles.begin(), key_roles.end());
   roles.insert(other_roles.begin(), other_roles.end());
-  const TrialTable::Names names = parse_names(options.column, roles);
-  const std::vector<RowFilter> filters(options.where.begin(), options.where.end());
+  const TrialTable::Names names = parse_column_roles("column", options.column, roles);
+  const std::vector<RowFilter> filters = parse_filters("where", options.where);
   if (options.eccentricity) check_range("eccentricity", *options.eccentricity, 0, 180);
   if (options.tables.empty()) throw UsageError("there is no table");
 
@@ -191,14 +172,9 @@ Trials::Trials(const TrialOptions& options, const std::vector<std::string>& key_
     if (!seen.insert(std::filesystem::absolute(path).lexically_normal()).second)
       throw UsageError(path.string() + " is named twice, so its trials would count twice");
     const TrialTable& table = tables_.emplace_back(path, key_roles, names);
-    std::vector<std::size_t> columns;
-    columns.reserve(filters.size());
-    for (const RowFilter& filter : filters) columns.push_back(table.column(filter.column()));
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      std::size_t i = 0;
-      while (i < filters.size() && filters[i].passes(table, row, columns[i])) ++i;
-      if (i == filters.size()) rows_.push_back({&table, row});
-    }
+    const RowTest passes(table, filters);
+    for (std::size_t row = 0; row < table.rows(); ++row)
+      if (passes(row)) rows_.push_back({&table, row});
   }
   if (rows_.empty())
     throw Error(std::format("no row of {} passes --where", options.tables.front()));

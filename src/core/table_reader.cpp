@@ -13,37 +13,19 @@ namespace {
 
 constexpr std::uint32_t kMaxHeaderRow = 100;
 
-std::string table_text(const std::filesystem::path& path) {
-  std::string bytes = read_file(path);
-  if (bytes.size() > kMaxTableBytes)
-    throw Error(path.string() + " is larger than the limit of 1 GiB for a table");
-  const bool big_endian = bytes.starts_with("\xfe\xff");
-  if (big_endian || bytes.starts_with("\xff\xfe")) {
-    std::u16string units(bytes.size() / 2, 0);
-    for (std::size_t i = 0; i < units.size(); ++i)
-      units[i] = static_cast<unsigned char>(bytes[2 * i + (big_endian ? 1 : 0)]) |
-                 static_cast<unsigned char>(bytes[2 * i + (big_endian ? 0 : 1)]) << 8;
-    try {
-      bytes = std::filesystem::path(units).string();  // The standard library's one converter.
-    } catch (const std::filesystem::filesystem_error&) {
-      throw Error(path.string() + ": its UTF-16 is damaged");
-    }
-  }
-  if (bytes.empty() || bytes.find('\0') != std::string::npos)
-    throw Error(std::format("{}: {}", path.string(),
-                            describe_wrong_file(bytes, "a table saved as CSV or TSV")));
-  return bytes;
-}
-
 std::string shortened(std::string_view text, std::size_t length) {
   return text.size() > length ? std::string(text.substr(0, length)) + "..." : std::string(text);
 }
 
-Error no_column(const std::filesystem::path& path, const std::vector<std::string>& wanted,
-                const std::vector<std::string>& present) {
+std::string alternatives(const std::vector<std::string>& wanted) {
   std::string names;
   for (const auto& name : wanted)
     names += std::format("{}\"{}\"", names.empty() ? "" : " or ", name);
+  return names;
+}
+
+Error no_column(const std::filesystem::path& path, const std::string& names,
+                const std::vector<std::string>& present) {
   std::string others;
   for (const auto& name : present)
     if (!name.empty()) others += (others.empty() ? "" : ", ") + name;
@@ -59,11 +41,7 @@ struct Header {
 };
 
 /// The widest row that has an expected name, under any delimiter, or else the widest of all.
-Header find_header(std::string_view text, const std::vector<std::string>& expected) {
-  const auto is_expected = [&](const std::string& cell) {
-    return std::ranges::any_of(
-        expected, [&](const auto& name) { return fold_name(name) == fold_name(cell); });
-  };
+Header find_header(std::string_view text, const std::function<bool(const std::string&)>& is_expected) {
   const auto rank = [](const Header& header) {
     return std::pair(header.expected,
                      std::ssize(header.names) - std::ranges::count(header.names, ""));
@@ -99,6 +77,28 @@ Mark decimal_mark(std::string_view cell) {
 
 }  // namespace
 
+std::string read_table_text(const std::filesystem::path& path) {
+  std::string bytes = read_file(path);
+  if (bytes.size() > kMaxTableBytes)
+    throw Error(path.string() + " is larger than the limit of 1 GiB for a table");
+  const bool big_endian = bytes.starts_with("\xfe\xff");
+  if (big_endian || bytes.starts_with("\xff\xfe")) {
+    std::u16string units(bytes.size() / 2, 0);
+    for (std::size_t i = 0; i < units.size(); ++i)
+      units[i] = static_cast<unsigned char>(bytes[2 * i + (big_endian ? 1 : 0)]) |
+                 static_cast<unsigned char>(bytes[2 * i + (big_endian ? 0 : 1)]) << 8;
+    try {
+      bytes = std::filesystem::path(units).string();  // The standard library's one converter.
+    } catch (const std::filesystem::filesystem_error&) {
+      throw Error(path.string() + ": its UTF-16 is damaged");
+    }
+  }
+  if (bytes.empty() || bytes.find('\0') != std::string::npos)
+    throw Error(std::format("{}: {}", path.string(),
+                            describe_wrong_file(bytes, "a table saved as CSV or TSV")));
+  return bytes;
+}
+
 std::string fold_name(std::string_view name) {
   std::string folded;
   for (std::size_t i = 0; i < name.size(); ++i) {
@@ -114,10 +114,17 @@ std::string fold_name(std::string_view name) {
 
 TableReader::TableReader(const std::filesystem::path& path,
                          const std::vector<std::string>& expected)
+    : TableReader(
+          path, read_table_text(path),
+          [&](const std::string& cell) { return std::ranges::count(expected, fold_name(cell), fold_name) > 0; },
+          alternatives(expected)) {}
+
+TableReader::TableReader(const std::filesystem::path& path, std::string_view text,
+                         const std::function<bool(const std::string&)>& is_expected,
+                         const std::string& wanted)
     : path_(path) {
-  const std::string text = table_text(path);
-  const Header header = find_header(text, expected);
-  if (!header.expected) throw no_column(path, expected, header.names);
+  const Header header = find_header(text, is_expected);
+  if (!header.expected) throw no_column(path, wanted, header.names);
   columns_ = header.names;
   delimiter_ = header.delimiter;
 
@@ -132,6 +139,13 @@ TableReader::TableReader(const std::filesystem::path& path,
     add_row(records.row(), cells);
   }
   if (rows_.empty()) throw Error(path.string() + " has no rows below its header");
+}
+
+TableReader TableReader::with_columns(std::filesystem::path path, std::vector<std::string> columns) {
+  TableReader table;
+  table.path_ = std::move(path);
+  table.columns_ = std::move(columns);
+  return table;
 }
 
 void TableReader::add_row(std::uint32_t number, const std::vector<std::string>& cells) {
@@ -159,7 +173,7 @@ std::optional<std::size_t> TableReader::find(std::string_view name) const {
 
 std::size_t TableReader::column(std::string_view name) const {
   if (const auto found = find(name)) return *found;
-  throw no_column(path_, {std::string(name)}, columns_);
+  throw no_column(path_, alternatives({std::string(name)}), columns_);
 }
 
 std::string_view TableReader::text(std::size_t row, std::size_t column) const {

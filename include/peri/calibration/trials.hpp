@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "peri/calibration/binomial.hpp"
-#include "peri/core/table_reader.hpp"
+#include "peri/core/row_filter.hpp"
 
 namespace peri {
 
@@ -24,7 +24,7 @@ struct TrialOptions {
 /// One file, whose columns are found by the role that they play.
 class TrialTable : public TableReader {
  public:
-  using Names = std::map<std::string, std::string>;  ///< Of columns, by role.
+  using Names = ColumnRoles;
   TrialTable(const std::filesystem::path& path, const std::vector<std::string>& key_roles,
              Names names);
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,9 @@ inline constexpr std::size_t kMaxTableBytes = std::size_t{1} << 30;
 /// A name as tables compare it: in lower case, without spaces, hyphens and underscores.
 std::string fold_name(std::string_view name);
 
+/// A table's file in UTF-8, from that or UTF-16. Throws Error if it is not text, or too large.
+std::string read_table_text(const std::filesystem::path& path);
+
 /// A table as spreadsheets and experiment software save it: UTF-8 or UTF-16, with commas,
 /// semicolons or tabs, and decimal points or commas. Empty rows and repeated headers are skipped.
 /// Rows and columns are indexed from 0, and errors count rows as a spreadsheet shows them.
@@ -23,6 +27,13 @@ class TableReader {
   /// The header is the first of the top 100 rows that names one of the `expected` columns, so a
   /// title may stand above it. Throws Error if there is none, or no row below it.
   TableReader(const std::filesystem::path& path, const std::vector<std::string>& expected);
+  /// The same for text that has been read. `wanted` follows "has no column" in the error.
+  TableReader(const std::filesystem::path& path, std::string_view text,
+              const std::function<bool(const std::string&)>& is_expected, const std::string& wanted);
+  /// An empty table for `add_row` to fill, from a file that is laid out in another way.
+  static TableReader with_columns(std::filesystem::path path, std::vector<std::string> columns);
+  /// `number` is the row's in the file, from 1.
+  void add_row(std::uint32_t number, const std::vector<std::string>& cells);
 
   const std::filesystem::path& path() const { return path_; }
   const std::vector<std::string>& columns() const { return columns_; }  ///< As written.
@@ -54,7 +65,7 @@ class TableReader {
     std::uint32_t count;
   };
 
-  void add_row(std::uint32_t number, const std::vector<std::string>& cells);
+  TableReader() = default;
 
   std::filesystem::path path_;
   std::vector<std::string> columns_;

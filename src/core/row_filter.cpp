@@ -1,4 +1,4 @@
-#include "calibration/row_filter.hpp"
+#include "peri/core/row_filter.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -19,7 +19,7 @@ std::optional<double> typed_number(std::string_view text) {
 
 }  // namespace
 
-RowFilter::RowFilter(const std::string& condition) {
+RowFilter::RowFilter(const std::string& field, const std::string& condition) {
   const std::size_t start = std::min(condition.find_first_of("!=<>"), condition.size());
   const std::size_t end = std::min(condition.find_first_not_of("!=<>", start), condition.size());
   column_ = condition.substr(0, start);
@@ -31,7 +31,7 @@ RowFilter::RowFilter(const std::string& condition) {
   const bool equality = relation_ == "=" || relation_ == "==" || relation_ == "!=";
   const bool order = relation_ == "<" || relation_ == "<=" || relation_ == ">" || relation_ == ">=";
   if (column_.empty() || !(equality || (order && typed_number(rest))))
-    throw OptionError("where", "must be like NAME=A, NAME=A|B, NAME!=A or NAME<3", condition);
+    throw OptionError(field, "must be like NAME=A, NAME=A|B, NAME!=A or NAME<3", condition);
 }
 
 bool RowFilter::passes(const TableReader& table, std::size_t row, std::size_t column) const {
@@ -43,6 +43,40 @@ bool RowFilter::passes(const TableReader& table, std::size_t row, std::size_t co
   const double cell = table.number(row, column);
   const double limit = typed_number(values_[0]).value_or(0);
   return cell == limit ? relation_.ends_with('=') : (cell < limit) == (relation_[0] == '<');
+}
+
+std::vector<RowFilter> parse_filters(const std::string& field,
+                                     const std::vector<std::string>& conditions) {
+  std::vector<RowFilter> filters;
+  filters.reserve(conditions.size());
+  for (const std::string& condition : conditions) filters.emplace_back(field, condition);
+  return filters;
+}
+
+RowTest::RowTest(const TableReader& table, const std::vector<RowFilter>& filters) : table_(&table) {
+  for (const RowFilter& filter : filters) filters_.emplace_back(filter, table.column(filter.column()));
+}
+
+bool RowTest::operator()(std::size_t row) const {
+  return std::ranges::all_of(
+      filters_, [&](const auto& filter) { return filter.first.passes(*table_, row, filter.second); });
+}
+
+ColumnRoles parse_column_roles(const std::string& field, const std::vector<std::string>& pairs,
+                               const std::set<std::string>& roles) {
+  ColumnRoles names;
+  for (const std::string& pair : pairs) {
+    const std::size_t sign = pair.find('=');
+    const auto role = std::ranges::find(roles, fold_name(pair.substr(0, sign)), fold_name);
+    if (sign == std::string::npos || sign + 1 == pair.size() || role == roles.end()) {
+      std::string known;
+      for (const auto& name : roles) known += (known.empty() ? "" : ", ") + name;
+      throw OptionError(field, "must be ROLE=NAME, with ROLE one of " + known, pair);
+    }
+    if (!names.emplace(*role, pair.substr(sign + 1)).second)
+      throw OptionError(field, "names a role twice", *role);
+  }
+  return names;
 }
 
 std::string lower_case(std::string_view text) {
