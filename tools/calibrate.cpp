@@ -19,11 +19,12 @@ constexpr const char* kUsage = R"(usage: peri calibrate COMMAND [OPTIONS]
   metric      Fit image metrics to detection rates, for `peri score`
   preference  Test which method observers prefer
   scaling     Find the critical scaling of mongrels from ABX trials
+  accuracy    Sum up accuracy and response time by condition and road user
 
 `peri calibrate COMMAND --help` lists a command's options.
 )";
 
-/// What the four analyses share: tables of trials in, and a report out.
+/// What the analyses share: tables of trials in, and a report out.
 class Analysis : public peri::cli::Tool {
  public:
   Analysis(const std::string& name, const std::string& description, const std::string& json_help)
@@ -206,6 +207,21 @@ int scaling(int argc, char** argv) {
   });
 }
 
+int accuracy(int argc, char** argv) {
+  peri::AccuracyOptions options;
+  Analysis tool("accuracy", "Sum up accuracy and response time by condition and road user",
+                "The results as JSON");
+  tool.footer("Example: peri calibrate accuracy logs/*.csv -o accuracy.csv --plot accuracy.svg");
+  tool.choice("--rt-unit", options.rt_unit,
+              {{"auto", peri::RtUnit::kAuto}, {"s", peri::RtUnit::kSeconds}, {"ms", peri::RtUnit::kMilliseconds}},
+              "Of response times; auto is ms in a jsPsych log, and otherwise s");
+  tool.option("--omit-timeouts", options.omit_timeouts, "Leave out trials without a response, which otherwise count as wrong");
+  return tool.run(argc, argv, [&] {
+    tool.check_outputs();
+    tool.publish(peri::accuracy_report(tool.trials, options));
+  });
+}
+
 /// It needs LibTorch, which the analyses should not wait for, so it is a program of its own.
 int stimuli(int /*argc*/, char** argv) {
   const fs::path program = fs::read_symlink("/proc/self/exe") += "-stimuli";
@@ -222,7 +238,7 @@ int main(int argc, char** argv) {
                                                                 {"threshold", threshold},
                                                                 {"metric", metric},
                                                                 {"preference", preference},
-                                                                {"scaling", scaling}};
+                                                                {"scaling", scaling}, {"accuracy", accuracy}};
   const std::string command = argc > 1 ? argv[1] : "";
   if (commands.contains(command)) return commands.at(command)(argc - 1, argv + 1);
   if (command == "--help" || command == "-h") return std::fputs(kUsage, stdout) < 0 ? 1 : 0;

@@ -81,10 +81,6 @@ Contest pooled_contest(const Tally& tally, const std::vector<std::string>& pool)
   return contest;
 }
 
-std::string class_label(const std::string& image_class) {
-  return image_class.empty() ? "all" : image_class;
-}
-
 Chart preference_chart(const Tally& tally, const std::vector<Contest>& overall) {
   Chart chart{{},
               {.y_label = "preferred to the other methods",
@@ -93,7 +89,7 @@ Chart preference_chart(const Tally& tally, const std::vector<Contest>& overall) 
                .y_shown = {1},
                .y_rule = 0.5}};
   for (const std::string& image_class : tally.classes) {
-    Series bars{tally.classes.size() > 1 ? class_label(image_class) : "", {}, Stroke::kBars};
+    Series bars{tally.classes.size() > 1 ? label_or_all(image_class) : "", {}, Stroke::kBars};
     for (std::size_t i = 0; i < overall.size(); ++i) {
       const Count count = tally.sum(image_class, overall[i].pairs);
       if (count.trials == 0) continue;
@@ -135,7 +131,7 @@ Report preference_report(const std::vector<Comparison>& comparisons,
       const auto [low, high] = count.interval();
       report.results.push_back({{"method", method},
                                 {"rival", rival},
-                                {"image_class", class_label(image_class)},
+                                {"image_class", label_or_all(image_class)},
                                 {"n_preferred", count.hits},
                                 {"n_total", count.trials},
                                 {"rate", count.rate()},

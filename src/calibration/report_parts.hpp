@@ -13,6 +13,9 @@ inline constexpr Size kReportChartSize = {640, 440};
 /// The objects' numbers, text and truth values under their keys. NaN and null are empty cells.
 Table table_of(const std::vector<Json>& rows);
 
+/// The empty label stands for all.
+inline std::string label_or_all(const std::string& label) { return label.empty() ? "all" : label; }
+
 /// Null if it is empty or not finite.
 Json number_or_null(std::optional<double> value);
 

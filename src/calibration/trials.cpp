@@ -8,18 +8,21 @@
 namespace peri {
 namespace {
 
+constexpr double kLongestResponse = 1e7;  ///< In any unit.
+
 /// The other name that a role's column often has. PsychoPy's Builder reserves "level".
 std::string alias_of(const std::string& role) {
   if (role == "level") return "stimulus_level";
   if (role == "scaling") return "level";
   if (role == "eccentricity") return "eccentricity_deg";
+  if (role == "rt") return "response_time";
   return role == "image_class" ? "class" : role;
 }
 
 /// Whether a column, by its folded name, is one that PsychoPy writes for this role.
 bool psychopy_column(const std::string& role, const std::string& name) {
   return (role == "correct" && name.ends_with(".corr")) ||
-         (role == "response" && name.ends_with(".keys"));
+         (role == "response" && name.ends_with(".keys")) || (role == "rt" && name.ends_with(".rt"));
 }
 
 std::vector<std::string> header_names(const std::vector<std::string>& roles,
@@ -50,11 +53,24 @@ bool is_correct(const Trial& trial) {
 }
 
 /// PsychoPy and jsPsych score a trial without a response as wrong.
-bool timed_out(const Trial& trial) {
+bool lacks_keys(const Trial& trial) {
   const std::string name = trial.table->columns()[trial.table->role_column("correct")];
   const auto keys = trial.table->find(
       name.ends_with(".corr") ? name.substr(0, name.rfind('.')) + ".keys" : "response");
   return keys && trial.table->missing(trial.row, *keys);
+}
+
+enum class Scoring { kCounts, kCorrect, kAnswer };
+
+Scoring scoring_of(const Trial& trial) {
+  const TrialTable& table = *trial.table;
+  if (table.named("response") || table.named("answer")) return Scoring::kAnswer;
+  if (!table.named("correct") && trial.has("n_correct")) return Scoring::kCounts;
+  if (trial.has("correct")) return Scoring::kCorrect;
+  if (trial.has("response") && trial.has("answer")) return Scoring::kAnswer;
+  throw Error(table.path().string() +
+              " needs the column correct, or n_correct and n_total, or response and answer; "
+              "name yours with --column ROLE=NAME");
 }
 
 /// The last of a list such as "['e', 'space']", and jsPsych's "ArrowLeft" as "left".
@@ -134,19 +150,24 @@ std::optional<Count> Trial::counts(const std::string& hits_role) const {
 }
 
 std::optional<Count> Trial::correct() const {
-  const bool compare = table->named("response") || table->named("answer");
-  if (!compare && !table->named("correct") && has("n_correct")) return counts("n_correct");
-  if (!compare && has("correct")) {
-    if (missing("correct")) return {};
-    if (is_correct(*this)) return Count{1, 1};
-    return timed_out(*this) ? std::nullopt : std::optional(Count{0, 1});
-  }
-  if (!compare && !(has("response") && has("answer")))
-    throw Error(table->path().string() +
-                " needs the column correct, or n_correct and n_total, or response and answer; "
-                "name yours with --column ROLE=NAME");
-  if (!responded() || missing("answer")) return {};
-  return Count{responded(text("answer")) ? 1 : 0, 1};
+  const Scoring scoring = scoring_of(*this);
+  if (scoring == Scoring::kCounts) return counts("n_correct");
+  if (missing(scoring == Scoring::kCorrect ? "correct" : "answer") || timed_out()) return {};
+  const bool right = scoring == Scoring::kCorrect ? is_correct(*this) : responded(text("answer"));
+  return Count{right ? 1 : 0, 1};
+}
+
+bool Trial::timed_out() const {
+  const Scoring scoring = scoring_of(*this);
+  if (scoring == Scoring::kAnswer) return !missing("answer") && !responded();
+  return scoring == Scoring::kCorrect && !missing("correct") && !is_correct(*this) && lacks_keys(*this);
+}
+
+std::optional<double> Trial::response_time() const {
+  if (missing("rt") || text("rt") == "[]") return {};
+  const std::string cell = text("rt");
+  const auto listed = cell.starts_with('[') ? typed_number(last_key(cell)) : std::nullopt;
+  return listed && *listed >= 0 && *listed <= kLongestResponse ? *listed : number("rt", 0, kLongestResponse);
 }
 
 bool Trial::responded() const { return !missing("response") && text("response") != "[]"; }
@@ -218,9 +239,9 @@ std::string Trials::for_each_answered(const CountOf& count_of, const Use& use) c
   return sentence;
 }
 
-std::string Trials::for_each_scored(const Use& use) const {
+std::string Trials::for_each_scored(const Use& use, const CountOf& score) const {
   std::int64_t hits = 0;
-  std::string sentence = for_each_answered(&Trial::correct, [&](const Trial& trial, Count count) {
+  std::string sentence = for_each_answered(score, [&](const Trial& trial, Count count) {
     use(trial, count);
     hits += count.hits;
   });

@@ -5,7 +5,6 @@
 #include <ranges>
 
 namespace peri {
-namespace {
 
 std::optional<double> typed_number(std::string_view text) {
   std::string digits(text);
@@ -16,8 +15,6 @@ std::optional<double> typed_number(std::string_view text) {
   if (failure != std::errc() || end != digits.data() + digits.size()) return {};
   return value;
 }
-
-}  // namespace
 
 RowFilter::RowFilter(const std::string& field, const std::string& condition) {
   const std::size_t start = std::min(condition.find_first_of("!=<>"), condition.size());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "peri/core/median.hpp"
+
 namespace peri {
 namespace {
 
@@ -21,13 +23,6 @@ void absorb(Stay& stay, const Stay& other) {
 
 }  // namespace
 
-double median_of(std::vector<double>& values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 double default_radius(const std::vector<GazeSample>& samples, Size frame) {
   // Second differences see noise but not steady motion. With Gaussian noise their median length is
   // 2.9 standard deviations, so the radius is 4.3 of those.
@@ -37,7 +32,7 @@ double default_radius(const std::vector<GazeSample>& samples, Size frame) {
     bends.push_back(std::hypot(a.x - 2 * b.x + c.x, a.y - 2 * b.y + c.y));
   }
   const double diagonal = std::hypot(frame.width, frame.height);
-  return std::clamp(1.5 * median_of(bends), 0.02 * diagonal, 0.05 * diagonal);
+  return std::clamp(1.5 * median_of(std::move(bends)), 0.02 * diagonal, 0.05 * diagonal);
 }
 
 std::vector<Stay> find_stays(const std::vector<GazeSample>& samples, double radius) {

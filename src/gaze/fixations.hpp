@@ -16,9 +16,6 @@ struct Stay {
   double duration_s = 0;
 };
 
-/// Reorders `values`. 0 if there are none.
-double median_of(std::vector<double>& values);
-
 /// As GazeOptions::radius describes it, for samples in pixels of `frame`.
 double default_radius(const std::vector<GazeSample>& samples, Size frame);
 

@@ -27,7 +27,7 @@ T meaning(const char* field, const std::string& word,
 /// Every key of a format, with its default.
 const Json& format_defaults() {
   static const Json kDefaults = Json::parse(R"({
-    "title": "", "positions": [], "x": "", "y": "", "units": "pixels", "origin": "top-left",
+    "title": "", "positions": [], "x": "x", "y": "y", "units": "pixels", "origin": "top-left",
     "on_video": false, "screen": [], "frame": "", "time": {}, "video_clock": false, "start": [],
     "valid": [], "blink_margin_s": 0.05, "keep": [], "separate": []})");
   return kDefaults;
@@ -159,7 +159,6 @@ std::vector<GazeLayout::Eye> find_eyes(const TableReader& table, const GazeForma
       std::erase_if(valid, [&](const auto& usual) { return names_column(own.column(), usual.column()); });
     valid.insert(valid.end(), users.begin(), users.end());
     const std::string y = named.contains("y") ? named.at("y") : for_eye(format.keys["y"], eye.value_or(""));
-    if (y.empty()) throw OptionError("gaze_column", "must name y as well as x");
     const auto found = named.contains("y") ? std::nullopt : find_column(table, y);
     eyes.push_back({table.column(name), found ? *found : table.column(y), {table, valid}});
   }

@@ -40,7 +40,7 @@ std::vector<GazeSample> in_pixels(const GazeSamples& samples, Size frame, std::v
 double rounding_s(const GazeSamples& samples) { return std::min(0.005, samples.step_s / 4); }
 
 double lost_share(const GazeSamples& samples) {
-  return 1 - static_cast<double>(samples.valid.size()) / static_cast<double>(samples.count);
+  return static_cast<double>(samples.lost) / static_cast<double>(samples.count);
 }
 
 /// Its last two numbers are a width and a height.
@@ -113,7 +113,7 @@ bool GazeTrack::covers(std::int64_t frame, double seconds) const {
 Json GazeTrack::summary() const {
   const GazeSamples& samples = *samples_;
   Json json = {{"format", samples.format},   {"columns", samples.columns},
-               {"samples", samples.count},   {"lost_share", lost_share(samples)},
+               {"samples", samples.count},   {"used_samples", samples.valid.size()}, {"lost_share", lost_share(samples)},
                {"fixations", fixations_},    {"radius_px", radius_px_},
                {"on_frame_share", on_frame_share_}};
   if (samples.by_frame) {

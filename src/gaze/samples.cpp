@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "gaze/fixations.hpp"
 #include "gaze/format.hpp"
+#include "peri/core/median.hpp"
 
 namespace peri {
 namespace {
@@ -106,9 +106,10 @@ std::vector<GazeRow> read_rows(const GazeTable& file, const RowList& chosen, con
     row.seconds = layout.time ? static_cast<double>(clock_at(table, index, *layout.time) - start) * unit -
                                     options.offset.value_or(0)
                               : row.frame / kAssumedFps;
-    if (row.seconds < latest - (layout.time ? kMostDisorderS : 0))
-      throw table.error(index, layout.time ? *layout.time : layout.frame.value_or(0),
-                        "runs backwards; sort the rows, or pick one recording with --gaze-where");
+    constexpr auto kBackwards = "runs backwards; sort the rows, or pick one recording with --gaze-where";
+    if (layout.time && row.seconds < latest - kMostDisorderS) throw table.error(index, *layout.time, kBackwards);
+    if (layout.frame && !rows.empty() && row.frame < rows.back().frame && (!layout.time || row.seconds > rows.back().seconds))
+      throw table.error(index, *layout.frame, kBackwards);
     latest = std::max(latest, row.seconds);
     rows.push_back(row);
   }
@@ -148,7 +149,8 @@ void widen_blinks(std::vector<GazeRow>& rows, double margin_s) {
 void check_units(const GazeSamples& samples, const GazeTable& file, const GazeOptions& options) {
   const std::string path = file.table.path().string();
   const double rate = static_cast<double>(samples.count - 1) / samples.duration_s.value_or(NAN);
-  if (!options.time_unit && ((samples.count >= 10 && rate > 1e4) || (samples.count >= 100 && samples.duration_s && samples.step_s >= 1)))
+  const bool crawls = samples.step_s >= 1 && samples.duration_s >= 99;
+  if (!options.time_unit && samples.count >= 10 && (rate > 1e4 || crawls))
     throw Error(std::format("{}: with times in {}, its samples come at {:.3g} Hz; give --gaze-time-unit",
                             path, file.layout.time_unit, rate));
   std::size_t small = 0;
@@ -175,13 +177,16 @@ void refuse_idle_options(const GazeLayout& layout, const GazeOptions& options) {
   refuse(layout.on_video && !options.rect.empty(), "gaze_rect", placed);
 }
 
-std::vector<double> find_screen(const GazeTable& file, const RowList& rows, const GazeOptions& options) {
+/// The user's, or else the last that the table gives up to `row`.
+std::vector<double> find_screen(const GazeTable& file, std::size_t row, const GazeOptions& options) {
   const auto& [table, layout] = file;
   std::vector<double> screen = options.screen;
-  for (std::size_t i = 0; i < rows.size() && screen.empty() && layout.screen.size() >= 2 && !layout.on_video; ++i)
-    if (!table.missing(rows[i], layout.screen[0]))
-      for (const std::size_t column : layout.screen)
-        screen.push_back(table.number(rows[i], column, screen.size() < 2 ? 1 : -kFarthestPosition, kFarthestPosition));
+  if (screen.empty() && layout.screen.size() >= 2 && !layout.on_video) {
+    while (row > 0 && table.missing(row, layout.screen[0])) --row;
+    if (table.missing(row, layout.screen[0])) return {};
+    for (const std::size_t column : layout.screen)
+      screen.push_back(table.number(row, column, screen.size() < 2 ? 1 : -kFarthestPosition, kFarthestPosition));
+  }
   if (!screen.empty()) screen.resize(4);
   return screen;
 }
@@ -207,12 +212,13 @@ GazeSamples read_gaze_samples(const std::filesystem::path& path, const GazeOptio
   GazeSamples samples{.format = layout.format,
                       .title = layout.title,
                       .count = std::ssize(rows),
+.lost = std::ranges::count_if(rows, [](const GazeRow& row) { return !row.point; }),
                       .by_frame = layout.frame.has_value(),
                       .first = layout.frame ? rows.front().frame : rows.front().seconds,
                       .last = layout.frame ? rows.back().frame : rows.back().seconds,
                       .fraction = is_fraction(layout.units),
                       .origin = origin_of(layout.origin),
-                      .screen = find_screen(file, chosen, options),
+                      .screen = find_screen(file, kept[0], options),
                       .rect = options.rect};
   if (samples.screen.empty() && !samples.rect.empty() && (samples.fraction || samples.origin.y > 0))
     throw OptionError("gaze_rect", "needs --gaze-screen too, unless positions are pixels from the top left");
@@ -226,8 +232,8 @@ GazeSamples read_gaze_samples(const std::filesystem::path& path, const GazeOptio
   std::vector<double> steps;
   for (std::size_t i = 1; i < rows.size(); ++i)
     if (rows[i].seconds > rows[i - 1].seconds) steps.push_back(rows[i].seconds - rows[i - 1].seconds);
-  samples.step_s = median_of(steps);
-  samples.sparse = steps.empty() || samples.step_s > (rows.size() < 10 ? 0.05 : 0.19);
+  samples.step_s = median_of(std::move(steps));
+  samples.sparse = layout.video_clock && (rows.size() == 1 || samples.step_s > (rows.size() < 10 ? 0.05 : 0.19));
   samples.valid.reserve(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i)
     if (const GazeRow& row = rows[i]; row.point)

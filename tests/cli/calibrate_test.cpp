@@ -212,6 +212,16 @@ TEST_F(CalibrateTool, SaysWhatIsOutOfRangeOrWrongAndOverwritesNoInput) {
   EXPECT_FALSE(exists(scratch / "new.json"));
 }
 
+TEST_F(CalibrateTool, SumsUpAccuracyAsATableAndAPlot) {
+  write_atomically(scratch / "t.csv",
+                   "condition,road_user,correct,rt\nnatural,car,1,400\nmongrel,car,0,900\n");
+  scratch.expect_error("peri calibrate accuracy t.csv", 1, "would be 400 s; give --rt-unit");
+  const auto results = run("calibrate accuracy t.csv --rt-unit ms -o a.csv --plot a.svg");
+  EXPECT_EQ(results.at(2)["median_rt_s"], 0.4);
+  EXPECT_THAT(text("a.csv"), testing::HasSubstr("\nmongrel,car,0,1,0,0,0,0.975,0,,\n"));
+  EXPECT_THAT(text("a.svg"), testing::HasSubstr("median response time"));
+}
+
 TEST_F(CalibrateTool, ThePapersNumbersHold) {
   const std::vector<Json> checks = run("paper");
   EXPECT_EQ(checks.size(), 44);

@@ -51,6 +51,16 @@ Report preference_report(const std::vector<Comparison>& comparisons,
                          const std::vector<std::string>& pool);
 Report preference_report(const TrialOptions& trials, const std::vector<std::string>& pool);
 
+enum class RtUnit { kAuto, kSeconds, kMilliseconds };
+
+struct AccuracyOptions {
+  RtUnit rt_unit = RtUnit::kAuto;  ///< Milliseconds in a jsPsych log, and otherwise seconds.
+  bool omit_timeouts = false;      ///< By default a trial without a response is wrong.
+};
+
+/// Accuracy, and the response time of correct trials, by condition, by road user, and by both.
+Report accuracy_report(const TrialOptions& trials, const AccuracyOptions& options);
+
 struct MetricStudyOptions {
   /// The table that `peri score` wrote, if the trials' own has no distances.
   std::optional<std::string> distances;

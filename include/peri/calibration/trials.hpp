@@ -58,6 +58,10 @@ struct Trial {
   /// From "n_correct", or "correct", or whether "response" equals "answer". Empty if the row holds
   /// no answered trial.
   std::optional<Count> correct() const;
+  /// Whether it is a trial that could be scored, had there been a response.
+  bool timed_out() const;
+  /// From "rt", in the table's unit. Of several keys the last counts.
+  std::optional<double> response_time() const;
   bool responded() const;
   /// Of several keys the last counts, and "ArrowLeft" is "left".
   bool responded(const std::string& key) const;
@@ -84,8 +88,8 @@ class Trials {
   /// Calls `use` for each row of which `count_of` gives a count. Returns a sentence on what was
   /// used and left out. Throws if nothing was used.
   std::string for_each_answered(const CountOf& count_of, const Use& use) const;
-  /// The same with Trial::correct. Throws if no trial was correct, too.
-  std::string for_each_scored(const Use& use) const;
+  /// The same for correct trials among all. Throws if there is none, too.
+  std::string for_each_scored(const Use& use, const CountOf& score = &Trial::correct) const;
 
  private:
   std::deque<TrialTable> tables_;

@@ -45,6 +45,9 @@ using ColumnRoles = std::map<std::string, std::string>;  ///< Names of columns, 
 ColumnRoles parse_column_roles(const std::string& field, const std::vector<std::string>& pairs,
                                const std::set<std::string>& roles);
 
+/// With a decimal point or comma. Empty if the text is no number.
+std::optional<double> typed_number(std::string_view text);
+
 std::string lower_case(std::string_view text);
 
 /// Compares as numbers if both are, and otherwise as `fold_name` does. An empty `value` equals any
