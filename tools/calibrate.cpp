@@ -213,9 +213,12 @@ int accuracy(int argc, char** argv) {
                 "The results as JSON");
   tool.footer("Example: peri calibrate accuracy logs/*.csv -o accuracy.csv --plot accuracy.svg");
   tool.choice("--rt-unit", options.rt_unit,
-              {{"auto", peri::RtUnit::kAuto}, {"s", peri::RtUnit::kSeconds}, {"ms", peri::RtUnit::kMilliseconds}},
+              {{"auto", peri::RtUnit::kAuto},
+               {"s", peri::RtUnit::kSeconds},
+               {"ms", peri::RtUnit::kMilliseconds}},
               "Of response times; auto is ms in a jsPsych log, and otherwise s");
-  tool.option("--omit-timeouts", options.omit_timeouts, "Leave out trials without a response, which otherwise count as wrong");
+  tool.option("--omit-timeouts", options.omit_timeouts,
+              "Leave out trials without a response, which otherwise count as wrong");
   return tool.run(argc, argv, [&] {
     tool.check_outputs();
     tool.publish(peri::accuracy_report(tool.trials, options));
@@ -234,11 +237,9 @@ int stimuli(int /*argc*/, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, int (*)(int, char**)> commands = {{"stimuli", stimuli},
-                                                                {"threshold", threshold},
-                                                                {"metric", metric},
-                                                                {"preference", preference},
-                                                                {"scaling", scaling}, {"accuracy", accuracy}};
+  const std::map<std::string, int (*)(int, char**)> commands = {
+      {"stimuli", stimuli},       {"threshold", threshold}, {"metric", metric},
+      {"preference", preference}, {"scaling", scaling},     {"accuracy", accuracy}};
   const std::string command = argc > 1 ? argv[1] : "";
   if (commands.contains(command)) return commands.at(command)(argc - 1, argv + 1);
   if (command == "--help" || command == "-h") return std::fputs(kUsage, stdout) < 0 ? 1 : 0;

@@ -54,14 +54,16 @@ Json performance_result(const std::string& condition, const std::string& road_us
           {"ci_high", high},
           {"n_rt", times_s.size()},
           {"median_rt_s", times_s.empty() ? Json() : Json(median_of(times_s))},
-          {"mean_rt_s", times_s.empty() ? Json() : Json(total_s / static_cast<double>(times_s.size()))}};
+          {"mean_rt_s",
+           times_s.empty() ? Json() : Json(total_s / static_cast<double>(times_s.size()))}};
 }
 
 Report performance_report(const Performances& performances) {
   const auto conditions = labels_in(performances, &Performances::key_type::first, "conditions");
   const auto road_users = labels_in(performances, &Performances::key_type::second, "road users");
   Chart accuracy{{}, {.y_label = "accuracy", .size = kReportChartSize, .y_shown = {1}}};
-  for (const std::string& name : road_users) accuracy.options.categories.push_back(label_or_all(name));
+  for (const std::string& name : road_users)
+    accuracy.options.categories.push_back(label_or_all(name));
   Chart speed = accuracy;
   speed.options.y_label = "median response time (s)";
   speed.options.y_shown.clear();
@@ -72,10 +74,12 @@ Report performance_report(const Performances& performances) {
     for (std::size_t i = 0; i < road_users.size(); ++i) {
       const auto found = performances.find({condition, road_users[i]});
       if (found == performances.end()) continue;
-      const Json& result = report.results.emplace_back(performance_result(condition, road_users[i], found->second));
+      const Json& result =
+          report.results.emplace_back(performance_result(condition, road_users[i], found->second));
       rates.points.push_back({static_cast<double>(i), result["accuracy"]});
       rates.errors.push_back({result["ci_low"], result["ci_high"]});
-      if (result["n_rt"] > 0) times.points.push_back({static_cast<double>(i), result["median_rt_s"]});
+      if (result["n_rt"] > 0)
+        times.points.push_back({static_cast<double>(i), result["median_rt_s"]});
     }
     if (condition.empty()) continue;
     accuracy.series.push_back(rates);
@@ -107,8 +111,10 @@ Report accuracy_report(const TrialOptions& trials, const AccuracyOptions& option
       road_users.push_back(rows.label(name.empty() ? "none" : name));
     }
     const bool timeout = trial.timed_out();
-    auto time_s = timed && count.hits == 1 && count.trials == 1 ? trial.response_time() : std::nullopt;
-    if (time_s) times_s[trial.table].push_back(*time_s *= seconds_per_unit(*trial.table, options.rt_unit));
+    auto time_s =
+        timed && count.hits == 1 && count.trials == 1 ? trial.response_time() : std::nullopt;
+    if (time_s)
+      times_s[trial.table].push_back(*time_s *= seconds_per_unit(*trial.table, options.rt_unit));
     for (const std::string& condition : {rows.label(trial.text("condition")), std::string()}) {
       for (const std::string& road_user : road_users) {
         Performance& performance = performances[{condition, road_user}];
@@ -120,8 +126,10 @@ Report accuracy_report(const TrialOptions& trials, const AccuracyOptions& option
   };
   std::string note = rows.for_each_scored(use, score);
   for (const auto& [table, times] : times_s)
-    if (const double median = median_of(times); options.rt_unit == RtUnit::kAuto && median > kSlowestMedianS)
-      throw Error(std::format("{}: its median response time would be {:g} s; give --rt-unit", table->path().string(), median));
+    if (const double median = median_of(times);
+        options.rt_unit == RtUnit::kAuto && median > kSlowestMedianS)
+      throw Error(std::format("{}: its median response time would be {:g} s; give --rt-unit",
+                              table->path().string(), median));
   if (const std::int64_t timeouts = performances[{}].timeouts; timeouts > 0)
     note += std::format("; counted {} without a response as wrong", timeouts);
   Report report = performance_report(performances);

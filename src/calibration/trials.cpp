@@ -160,14 +160,16 @@ std::optional<Count> Trial::correct() const {
 bool Trial::timed_out() const {
   const Scoring scoring = scoring_of(*this);
   if (scoring == Scoring::kAnswer) return !missing("answer") && !responded();
-  return scoring == Scoring::kCorrect && !missing("correct") && !is_correct(*this) && lacks_keys(*this);
+  return scoring == Scoring::kCorrect && !missing("correct") && !is_correct(*this) &&
+         lacks_keys(*this);
 }
 
 std::optional<double> Trial::response_time() const {
   if (missing("rt") || text("rt") == "[]") return {};
   const std::string cell = text("rt");
   const auto listed = cell.starts_with('[') ? typed_number(last_key(cell)) : std::nullopt;
-  return listed && *listed >= 0 && *listed <= kLongestResponse ? *listed : number("rt", 0, kLongestResponse);
+  return listed && *listed >= 0 && *listed <= kLongestResponse ? *listed
+                                                               : number("rt", 0, kLongestResponse);
 }
 
 bool Trial::responded() const { return !missing("response") && text("response") != "[]"; }

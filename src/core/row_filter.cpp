@@ -51,12 +51,14 @@ std::vector<RowFilter> parse_filters(const std::string& field,
 }
 
 RowTest::RowTest(const TableReader& table, const std::vector<RowFilter>& filters) : table_(&table) {
-  for (const RowFilter& filter : filters) filters_.emplace_back(filter, table.column(filter.column()));
+  for (const RowFilter& filter : filters)
+    filters_.emplace_back(filter, table.column(filter.column()));
 }
 
 bool RowTest::operator()(std::size_t row) const {
-  return std::ranges::all_of(
-      filters_, [&](const auto& filter) { return filter.first.passes(*table_, row, filter.second); });
+  return std::ranges::all_of(filters_, [&](const auto& filter) {
+    return filter.first.passes(*table_, row, filter.second);
+  });
 }
 
 ColumnRoles parse_column_roles(const std::string& field, const std::vector<std::string>& pairs,

@@ -41,7 +41,8 @@ struct Header {
 };
 
 /// The widest row that has an expected name, under any delimiter, or else the widest of all.
-Header find_header(std::string_view text, const std::function<bool(const std::string&)>& is_expected) {
+Header find_header(std::string_view text,
+                   const std::function<bool(const std::string&)>& is_expected) {
   const auto rank = [](const Header& header) {
     return std::pair(header.expected,
                      std::ssize(header.names) - std::ranges::count(header.names, ""));
@@ -116,7 +117,9 @@ TableReader::TableReader(const std::filesystem::path& path,
                          const std::vector<std::string>& expected)
     : TableReader(
           path, read_table_text(path),
-          [&](const std::string& cell) { return std::ranges::count(expected, fold_name(cell), fold_name) > 0; },
+          [&](const std::string& cell) {
+            return std::ranges::count(expected, fold_name(cell), fold_name) > 0;
+          },
           alternatives(expected)) {}
 
 TableReader::TableReader(const std::filesystem::path& path, std::string_view text,
@@ -141,7 +144,8 @@ TableReader::TableReader(const std::filesystem::path& path, std::string_view tex
   if (rows_.empty()) throw Error(path.string() + " has no rows below its header");
 }
 
-TableReader TableReader::with_columns(std::filesystem::path path, std::vector<std::string> columns) {
+TableReader TableReader::with_columns(std::filesystem::path path,
+                                      std::vector<std::string> columns) {
   TableReader table;
   table.path_ = std::move(path);
   table.columns_ = std::move(columns);

@@ -35,7 +35,8 @@ class BlinkLines {
  public:
   void note(std::uint32_t line, std::string_view event) {
     if (event == "SSACC") saccade_ = line;
-    if (event == "SBLINK" && !open_) spans_.emplace_back(saccade_.value_or(line), line), open_ = true;
+    if (event == "SBLINK" && !open_)
+      spans_.emplace_back(saccade_.value_or(line), line), open_ = true;
     const bool ends = event == "ESACC" || event == "END" || (event == "EBLINK" && !saccade_);
     if (open_ && (ends || event == "EBLINK")) spans_.back().second = line;
     if (ends) saccade_.reset(), open_ = false;
@@ -59,7 +60,9 @@ std::vector<std::string> screen_cells(const Words& words) {
   std::array<int, 4> edges{};
   for (std::size_t i = 0; i < edges.size(); ++i)
     std::from_chars(words[3 + i].data(), words[3 + i].data() + words[3 + i].size(), edges[i]);
-  const auto size = [&](int axis) { return (std::int64_t{edges[axis + 2]} - edges[axis] + 1) / 2 * 2; };
+  const auto size = [&](int axis) {
+    return (std::int64_t{edges[axis + 2]} - edges[axis] + 1) / 2 * 2;
+  };
   return {std::to_string(size(0)), std::to_string(size(1)), std::to_string(edges[0]),
           std::to_string(edges[1])};
 }
@@ -102,7 +105,8 @@ TableReader read_eyelink_asc(const std::filesystem::path& path, std::string_view
       return Error(std::format("{}, row {}: {}", path.string(), line, problem));
     };
     const std::string_view key = words[0];
-    if (key == "MSG" && words.size() >= 7 && words[2] == "GAZE_COORDS") screen = screen_cells(words);
+    if (key == "MSG" && words.size() >= 7 && words[2] == "GAZE_COORDS")
+      screen = screen_cells(words);
     if (key == "START") ++block;
     if (key == "START" || key == "END") recording = key == "START";
     if (key == "SAMPLES" && (words.size() < 2 || words[1] != "GAZE"))
@@ -121,7 +125,8 @@ TableReader read_eyelink_asc(const std::filesystem::path& path, std::string_view
       cells[kTime] = key;
       for (std::size_t i = 0; i < eyes.size(); ++i) {
         // A pupil of size 0 marks a lost eye, whatever the converter wrote for its position.
-        if (blinks[eyes[i]].hold(line) || words[3 + 3 * i].find_first_not_of("0.,") == std::string_view::npos)
+        if (blinks[eyes[i]].hold(line) ||
+            words[3 + 3 * i].find_first_not_of("0.,") == std::string_view::npos)
           continue;
         cells[kLeftX + 2 * eyes[i]] = words[1 + 3 * i];
         cells[kLeftY + 2 * eyes[i]] = words[2 + 3 * i];
@@ -130,7 +135,8 @@ TableReader read_eyelink_asc(const std::filesystem::path& path, std::string_view
     } else if ((key == "MSG" || key == "START") && words.size() > 2) {
       cells.assign(kScreen, "");
       cells[kTime] = words[1];
-      cells[kMessage] = key == "START" ? key : std::string_view(words[2].begin(), words.back().end());
+      cells[kMessage] =
+          key == "START" ? key : std::string_view(words[2].begin(), words.back().end());
       cells.insert(cells.end(), screen.begin(), screen.end());
     } else {
       return;

@@ -40,9 +40,9 @@ Json changed(Json base, const Json& changes) {
     if (!format_defaults().contains(key)) throw Error(std::format("unknown key \"{}\"", key));
     const std::string kind = format_defaults()[key].type_name();
     const auto is_text = [](const Json& item) { return item.is_string(); };
-    if (value.type_name() != kind)
-      throw Error(std::format("\"{}\" must be a JSON {}", key, kind));
-    if (value.is_structured() && key != "positions" && !std::all_of(value.begin(), value.end(), is_text))
+    if (value.type_name() != kind) throw Error(std::format("\"{}\" must be a JSON {}", key, kind));
+    if (value.is_structured() && key != "positions" &&
+        !std::all_of(value.begin(), value.end(), is_text))
       throw Error(std::format("\"{}\" must hold strings", key));
     base[key] = value;
   }
@@ -156,9 +156,11 @@ std::vector<GazeLayout::Eye> find_eyes(const TableReader& table, const GazeForma
     if (named.contains("x") ? name != table.columns()[table.column(named.at("x"))] : !eye) continue;
     std::vector<RowFilter> valid = applicable(table, format.keys["valid"], eye.value_or(""));
     for (const RowFilter& own : users)
-      std::erase_if(valid, [&](const auto& usual) { return names_column(own.column(), usual.column()); });
+      std::erase_if(valid,
+                    [&](const auto& usual) { return names_column(own.column(), usual.column()); });
     valid.insert(valid.end(), users.begin(), users.end());
-    const std::string y = named.contains("y") ? named.at("y") : for_eye(format.keys["y"], eye.value_or(""));
+    const std::string y =
+        named.contains("y") ? named.at("y") : for_eye(format.keys["y"], eye.value_or(""));
     const auto found = named.contains("y") ? std::nullopt : find_column(table, y);
     eyes.push_back({table.column(name), found ? *found : table.column(y), {table, valid}});
   }
@@ -202,10 +204,12 @@ GazeLayout lay_out(const TableReader& table, const GazeFormat& format, const Gaz
   }
   layout.time_unit = options.time_unit.value_or(layout.time_unit);
   if (!layout.frame && !layout.time)
-    throw Error(table.path().string() +
-                " has no column of frames or times; name it with --gaze-column frame=NAME or time=NAME");
+    throw Error(
+        table.path().string() +
+        " has no column of frames or times; name it with --gaze-column frame=NAME or time=NAME");
   // Frames are the surer link to the video, unless the user says how the clock relates to it.
-  const bool by_time = options.offset || options.start || (named.contains("time") && !named.contains("frame"));
+  const bool by_time =
+      options.offset || options.start || (named.contains("time") && !named.contains("frame"));
   if (layout.time && by_time) layout.frame.reset();
   return layout;
 }
@@ -242,7 +246,8 @@ GazeTable::GazeTable(const fs::path& path, const GazeOptions& options)
     if (named.contains("x")) return fold_name(named.at("x")) == fold_name(cell);
     // This spares most cells of the rows below the header a comparison with every format.
     return cell.find_first_not_of("0123456789.,-") != std::string::npos &&
-           std::ranges::any_of(formats, [&](const auto& one) { return eye_of(one, cell).has_value(); });
+           std::ranges::any_of(formats,
+                               [&](const auto& one) { return eye_of(one, cell).has_value(); });
   };
   const std::string wanted =
       named.contains("x") ? std::format("\"{}\"", named.at("x"))

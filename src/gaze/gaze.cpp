@@ -19,9 +19,11 @@ std::vector<double> video_rect(const GazeSamples& samples, Size frame) {
   return {(samples.screen[0] - width) / 2, (samples.screen[1] - height) / 2, width, height};
 }
 
-std::vector<GazeSample> in_pixels(const GazeSamples& samples, Size frame, std::vector<double> rect) {
+std::vector<GazeSample> in_pixels(const GazeSamples& samples, Size frame,
+                                  std::vector<double> rect) {
   const double width = frame.width, height = frame.height;
-  const std::vector screen = samples.screen.empty() ? std::vector{width, height, 0.0, 0.0} : samples.screen;
+  const std::vector screen =
+      samples.screen.empty() ? std::vector{width, height, 0.0, 0.0} : samples.screen;
   if (rect.empty()) rect = {0, 0, width, height};
   const Point unit = samples.fraction ? Point{screen[0], screen[1]} : Point{1, 1};
   const Point shift{samples.origin.x * screen[0] - screen[2] - rect[0],
@@ -44,7 +46,8 @@ double lost_share(const GazeSamples& samples) {
 }
 
 /// Its last two numbers are a width and a height.
-void check_extent(const char* field, const std::vector<double>& values, std::size_t count, const char* form) {
+void check_extent(const char* field, const std::vector<double>& values, std::size_t count,
+                  const char* form) {
   if (values.empty()) return;
   const auto sane = [](double value) { return std::abs(value) <= kFarthestPx; };
   if (values.size() != count || !std::ranges::all_of(values, sane) ||
@@ -97,7 +100,8 @@ GazeTrack GazeRecording::on(Size frame) const {
 
 Point GazeTrack::at(std::int64_t frame, double seconds) const {
   // Of several rows for a frame, the middle one counts.
-  const double when = samples_->by_frame ? static_cast<double>(frame) + 0.5 : seconds + rounding_s(*samples_);
+  const double when =
+      samples_->by_frame ? static_cast<double>(frame) + 0.5 : seconds + rounding_s(*samples_);
   const auto begun = std::ranges::upper_bound(starts_, when) - starts_.begin();
   return points_[std::max<std::ptrdiff_t>(begun - 1, 0)];
 }
@@ -112,10 +116,10 @@ bool GazeTrack::covers(std::int64_t frame, double seconds) const {
 
 Json GazeTrack::summary() const {
   const GazeSamples& samples = *samples_;
-  Json json = {{"format", samples.format},   {"columns", samples.columns},
-               {"samples", samples.count},   {"used_samples", samples.valid.size()}, {"lost_share", lost_share(samples)},
-               {"fixations", fixations_},    {"radius_px", radius_px_},
-               {"on_frame_share", on_frame_share_}};
+  Json json = {{"format", samples.format},          {"columns", samples.columns},
+               {"samples", samples.count},          {"used_samples", samples.valid.size()},
+               {"lost_share", lost_share(samples)}, {"fixations", fixations_},
+               {"radius_px", radius_px_},           {"on_frame_share", on_frame_share_}};
   if (samples.by_frame) {
     json["first_frame"] = std::llround(samples.first);
     json["last_frame"] = std::llround(samples.last);
@@ -135,12 +139,14 @@ std::string GazeTrack::describe() const {
     return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
   std::string line = std::format(
-      "{}: {} {}, {:.1f}% lost, {}, {:.1f}% on the frame", samples.title, counted(samples.count, "sample"),
+      "{}: {} {}, {:.1f}% lost, {}, {:.1f}% on the frame", samples.title,
+      counted(samples.count, "sample"),
       samples.by_frame ? std::format("for frames {:.0f} to {:.0f}", samples.first, samples.last)
                        : std::format("from {:.2f} to {:.2f} s", samples.first, samples.last),
       100 * lost_share(samples), counted(fixations_, "fixation"), 100 * on_frame_share_);
   if (!rect_.empty())
-    line += std::format("; the video is {:g}x{:g} at {:g},{:g} on the screen", rect_[2], rect_[3], rect_[0], rect_[1]);
+    line += std::format("; the video is {:g}x{:g} at {:g},{:g} on the screen", rect_[2], rect_[3],
+                        rect_[0], rect_[1]);
   return line;
 }
 

@@ -19,7 +19,7 @@ struct GazeSamples {
   std::vector<std::string> columns;  ///< That were read.
   std::vector<GazeSample> valid;     ///< In order, and never empty.
   std::int64_t count = 0;            ///< With the lost ones.
-  std::int64_t lost = 0;  ///< As the file marks them, without those beside a blink.
+  std::int64_t lost = 0;             ///< As the file marks them, without those beside a blink.
 
   bool by_frame = false;
   double first = 0, last = 0;        ///< Frames or seconds.

@@ -27,10 +27,10 @@ using Lines = std::vector<std::string>;
 TEST(Accuracy, IsSummedByConditionRoadUserAndBothWithTheTimesOfCorrectTrials) {
   EXPECT_EQ(summed_up("Condition;Road user;Correct;RT\nnatural;car;1;0,4\nNatural;Car;1;0,5\n"
                       "natural;car;1;1,2\nnatural;;1;\nmongrel;car;1;0,9\nmongrel;bike;0;3\n"),
-            (Lines{"mongrel bike 0/1 0 - -", "mongrel car 1/1 0 0.9 0.9", "mongrel all 1/2 0 0.9 0.9",
-                   "natural car 3/3 0 0.5 0.7", "natural none 1/1 0 - -", "natural all 4/4 0 0.5 0.7",
-                   "all bike 0/1 0 - -", "all car 4/4 0 0.7 0.75", "all none 1/1 0 - -",
-                   "all all 5/6 0 0.7 0.75"}));
+            (Lines{"mongrel bike 0/1 0 - -", "mongrel car 1/1 0 0.9 0.9",
+                   "mongrel all 1/2 0 0.9 0.9", "natural car 3/3 0 0.5 0.7",
+                   "natural none 1/1 0 - -", "natural all 4/4 0 0.5 0.7", "all bike 0/1 0 - -",
+                   "all car 4/4 0 0.7 0.75", "all none 1/1 0 - -", "all all 5/6 0 0.7 0.75"}));
 }
 
 TEST(Accuracy, ReadsPsychoPysAndJsPsychsLogsAndCountsTimeoutsAsWrong) {

@@ -44,16 +44,20 @@ TEST(Gaze, RecognisesEachTrackerWithItsUnitsOriginAndLostSamples) {
        "-5,0,0.9,0.25,0.75\r\n-4.95,1,0.1,0.9,0.9\r\n-4.9,2,1,0.75,0.5\r\n"},
       {"pupil-neon",
        "timestamp [ns],gaze x [px],gaze y [px],worn,blink id\n1700000000000000001,200,150,1.0,\n"
-       "1700000000090000001,5,5,0.0,\n1700000000100000001,5,5,1.0,1\n1700000000200000001,600,300,1.0,\n"},
+       "1700000000090000001,5,5,0.0,\n1700000000100000001,5,5,1.0,1\n1700000000200000001,600,300,1."
+       "0,\n"},
       {"pupil-neon",
-       "timestamp [ns],gaze position on surface x [normalized],gaze position on surface y [normalized]\n"
+       "timestamp [ns],gaze position on surface x [normalized],gaze position on surface y "
+       "[normalized]\n"
        "1000000000,0.25,0.25\n1100000000,,\n1200000000,0.75,0.5\n"},
       {"tobii",
-       "Recording timestamp [\u03bcs]\tSensor\tEvent\tGaze point X [DACS px]\tGaze point Y [DACS px]\n"
+       "Recording timestamp [\u03bcs]\tSensor\tEvent\tGaze point X [DACS px]\tGaze point Y [DACS "
+       "px]\n"
        "0\tEye Tracker\t\t9\t9\n500000\t\tVideoStimulusStart\n500000\tEye Tracker\t\t200\t150\n"
        "600000\tGyroscope\t\t9\t9\n600000\tEye Tracker\n700000\tEye Tracker\t\t600\t300\n"},
       {"tobii",
-       "Recording timestamp [ms]\tGaze point X\tGaze point Y\tGaze point X (MCSnorm)\tGaze point Y (MCSnorm)\n"
+       "Recording timestamp [ms]\tGaze point X\tGaze point Y\tGaze point X (MCSnorm)\tGaze point Y "
+       "(MCSnorm)\n"
        "70\t9\t9\t0,25\t0,25\n170\n270\t9\t9\t0,75\t0,5\n"},
       {"eyelink-report",
        "TIMESTAMP\tLEFT_GAZE_X\tLEFT_GAZE_Y\tLEFT_IN_BLINK\tRIGHT_GAZE_X\tRIGHT_GAZE_Y\n"
@@ -79,19 +83,24 @@ TEST(Gaze, RecognisesEachTrackerWithItsUnitsOriginAndLostSamples) {
 TEST(Gaze, ReadsOtherTrackersByAMappingOrAFormatFile) {
   const std::string log = "Clock,U,V,Q\n9000,-200,150,1\n9100,7,7,0.2\n9200,200,0,1\n";
   expect_refusal(log, {}, "--gaze-column x=NAME); it has Clock, U, V, Q");
-  EXPECT_EQ(path_of(log, {.column = {"time=clock", "x=u", "y=v"}, .valid = {"Q>0.5"}, .time_unit = "ms",
-                          .start = "first", .origin = "center"}),
+  EXPECT_EQ(path_of(log, {.column = {"time=clock", "x=u", "y=v"},
+                          .valid = {"Q>0.5"},
+                          .time_unit = "ms",
+                          .start = "first",
+                          .origin = "center"}),
             kTwoPlaces);
   const test::Scratch scratch;
   const GazeOptions own{.format = scratch / "own.json"};
-  write_atomically(scratch / "own.json", R"({"positions": [{"x": "U", "y": "V"}], "origin": "center",
+  write_atomically(scratch / "own.json",
+                   R"({"positions": [{"x": "U", "y": "V"}], "origin": "center",
                                              "time": {"Clock": "ms"}, "valid": ["Q>0.5"]})");
   EXPECT_EQ(path_of(log, own), kTwoPlaces);
   write_atomically(scratch / "own.json", R"({"positions": [{"z": "U"}]})");
   expect_refusal(log, own, "own.json: unknown key \"z\"");
 
   const std::string smart_eye =
-      "RealTimeClock\tClosestWorldIntersection.objectPoint.x\tClosestWorldIntersection.objectPoint.y\n"
+      "RealTimeClock\tClosestWorldIntersection.objectPoint.x\tClosestWorldIntersection.objectPoint."
+      "y\n"
       "132000000000000000\t200\t450\n132000000002000000\t600\t300\n";
   expect_refusal(smart_eye, {}, "needs --gaze-units and --gaze-origin");
   EXPECT_EQ(path_of(smart_eye, {.units = "pixels", .origin = "bottom-left"}), kTwoPlaces);
@@ -122,7 +131,8 @@ TEST(Gaze, StandsStillThroughJitterStraysAndBlinksAndMovesWithEachSaccade) {
     std::string table = "time,x,y\n";
     for (int i = 0; i < 4 * rate; ++i) {
       const double time = static_cast<double>(i) / rate, stray = i % rate == 7 ? 90 : 0;
-      const double x = 100 + 150 * std::floor(time) + 5 * rng.normal() + stray, y = 300 + 5 * rng.normal();
+      const double x = 100 + 150 * std::floor(time) + 5 * rng.normal() + stray,
+                   y = 300 + 5 * rng.normal();
       const bool blink = i % rate >= rate * 3 / 5 && i % rate < rate * 4 / 5;
       table += blink ? std::format("{},,\n", time) : std::format("{},{},{}\n", time, x, y);
     }
@@ -134,7 +144,8 @@ TEST(Gaze, StandsStillThroughJitterStraysAndBlinksAndMovesWithEachSaccade) {
       points.emplace(x, y);
     }
     EXPECT_EQ(points.size(), 4);
-    EXPECT_THAT(track.describe(), testing::EndsWith("20.0% lost, 4 fixations, 100.0% on the frame"));
+    EXPECT_THAT(track.describe(),
+                testing::EndsWith("20.0% lost, 4 fixations, 100.0% on the frame"));
     EXPECT_TRUE(track.covers(99, 3.96));
     EXPECT_FALSE(track.covers(102, 4.08));
   }
@@ -153,17 +164,20 @@ TEST(Gaze, FollowsAPursuitInStepsOrWithoutARadiusExactly) {
 TEST(Gaze, DropsTheSamplesBesideATrackersBlink) {
   std::string table = "TIME,BPOGX,BPOGY,BPOGV\n";
   for (int i = 0; i < 50; ++i)  // The lid drags the gaze down before the eye is lost.
-    table += std::format("{},{},{},{:d}\n", i / 100.0, i < 30 ? 0.25 : 0.75, i < 17 || i > 32 ? 0.25 : 0.9, i < 20 || i >= 30);
+    table += std::format("{},{},{},{:d}\n", i / 100.0, i < 30 ? 0.25 : 0.75,
+                         i < 17 || i > 32 ? 0.25 : 0.9, i < 20 || i >= 30);
   EXPECT_EQ(path_of(table, {}, {1, 2, 3, 4}), "200,150 200,150 200,150 600,150");
 }
 
 TEST(Gaze, NeverMixesRecordings) {
   const std::string table = "participant,frame,x,y\nAnn,0,1,2\nBo,0,3,4\n";
-  expect_refusal(table, {}, R"("participant" (Ann, Bo); pick one, as with --gaze-where "participant=Ann")");
+  expect_refusal(table, {},
+                 R"("participant" (Ann, Bo); pick one, as with --gaze-where "participant=Ann")");
   EXPECT_EQ(path_of(table, {.where = {"participant=bo"}}, {0}), "3,4");
   expect_refusal(table, {.where = {"participant=Cy"}}, "passes --gaze-where");
   expect_refusal("frame,x,y\n0,1,1\n1,1,1\n0,9,9\n", {}, "row 4, column \"frame\": runs backwards");
-  expect_refusal("frame,time,x,y\n5,0,1,1\n0,1,9,9\n", {}, "row 3, column \"frame\": runs backwards");
+  expect_refusal("frame,time,x,y\n5,0,1,1\n0,1,9,9\n", {},
+                 "row 3, column \"frame\": runs backwards");
 
   const std::string blocks =
       "** CONVERTED FROM a.edf\nSTART\t0\tLEFT\n0\t1\t2\t9\nEND\t1\n"
@@ -173,17 +187,20 @@ TEST(Gaze, NeverMixesRecordings) {
 }
 
 TEST(Gaze, NamesWhatIsWrongWithAFile) {
-  expect_refusal("frame,x,y\n0,1,1\n1,left,1\n", {}, R"(row 3, column "x": must be a number (got "left"))");
+  expect_refusal("frame,x,y\n0,1,1\n1,left,1\n", {},
+                 R"(row 3, column "x": must be a number (got "left"))");
   expect_refusal("frame,x,y\n0.5,1,1\n", {}, "must be a whole number");
   expect_refusal("x,y\n1,1\n", {}, "no column of frames or times");
   expect_refusal("frame,x,y\n0,,\n", {}, "samples are lost");
   expect_refusal("frame,x,y\n0,0.5,0.4\n", {}, "look like fractions");
-  expect_refusal("** CONVERTED FROM a.edf\nSAMPLES\tHREF\tLEFT\n", {}, "row 2: the samples are not on the screen");
+  expect_refusal("** CONVERTED FROM a.edf\nSAMPLES\tHREF\tLEFT\n", {},
+                 "row 2: the samples are not on the screen");
   std::string milliseconds;
   for (int i = 0; i < 20; ++i) milliseconds += std::format("{},5,5\n", 20 * i);
   for (const char* header : {"time,x,y\n", "Recording timestamp,Gaze point X,Gaze point Y\n"}) {
     expect_refusal(header + milliseconds, {}, "Hz; give --gaze-time-unit");
-    EXPECT_NEAR(track_of(header + milliseconds, {.time_unit = "ms"}).summary()["duration_s"], 0.38, 1e-9);
+    EXPECT_NEAR(track_of(header + milliseconds, {.time_unit = "ms"}).summary()["duration_s"], 0.38,
+                1e-9);
   }
 }
 

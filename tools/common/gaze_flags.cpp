@@ -36,7 +36,11 @@ GazeFlags::GazeFlags(Tool& tool) : tool_(tool), names_{"--gaze"} {
       ->type_name("X,Y|FILE");
   const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
     names_.emplace_back(flag);
-    return tool.option(flag, value, help)->type_name(type)->default_str("")->allow_extra_args(false)->group("Gaze file");
+    return tool.option(flag, value, help)
+        ->type_name(type)
+        ->default_str("")
+        ->allow_extra_args(false)
+        ->group("Gaze file");
   };
   add("--gaze-format", options_.format, "NAME|FILE", "By default it is recognised");
   add("--gaze-column", options_.column, "ROLE=NAME", "The column for frame, time, x or y");
@@ -48,7 +52,8 @@ GazeFlags::GazeFlags(Tool& tool) : tool_(tool), names_{"--gaze"} {
   add("--gaze-first-frame", options_.first_frame, "N", "The file's number for the first frame");
   add("--gaze-units", options_.units, "UNITS", "pixels, or fraction of the screen");
   add("--gaze-origin", options_.origin, "PLACE", "top-left; or bottom-left or center, with y up");
-  add("--gaze-screen", screen_, "W,H", "The tracker's screen, to which the video was fitted")->join(',');
+  add("--gaze-screen", screen_, "W,H", "The tracker's screen, to which the video was fitted")
+      ->join(',');
   add("--gaze-rect", rect_, "X,Y,W,H", "Or else where on that screen the video lay")->join(',');
   add("--gaze-radius", options_.radius, "PIXELS", "Of a fixation; 0 follows every sample");
 }

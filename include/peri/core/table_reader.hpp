@@ -29,7 +29,8 @@ class TableReader {
   TableReader(const std::filesystem::path& path, const std::vector<std::string>& expected);
   /// The same for text that has been read. `wanted` follows "has no column" in the error.
   TableReader(const std::filesystem::path& path, std::string_view text,
-              const std::function<bool(const std::string&)>& is_expected, const std::string& wanted);
+              const std::function<bool(const std::string&)>& is_expected,
+              const std::string& wanted);
   /// An empty table for `add_row` to fill, from a file that is laid out in another way.
   static TableReader with_columns(std::filesystem::path path, std::vector<std::string> columns);
   /// `number` is the row's in the file, from 1.
