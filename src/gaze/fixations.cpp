@@ -46,8 +46,9 @@ std::vector<Stay> find_stays(const std::vector<GazeSample>& samples, double radi
         absorb(stay, {sample.when, sample.point, 1, away_s + sample.hold_s});
         away_s = 0;
         i = next + 1;
-      } else if ((away_s += sample.hold_s) >= kShortestGlanceS || radius == 0) {
-        break;
+      } else {
+        away_s += sample.hold_s;
+        if (away_s >= kShortestGlanceS || radius == 0) break;
       }
     }
     // A stay that began on a stray sample may have ended too soon.

@@ -25,24 +25,22 @@ T meaning(const char* field, const std::string& word,
 }
 
 /// Every key of a format, with its default.
-const Json& format_defaults() {
-  static const Json kDefaults = Json::parse(R"({
-    "title": "", "positions": [], "x": "x", "y": "y", "units": "pixels", "origin": "top-left",
+Json format_defaults() {
+  return Json::parse(R"({
+    "title": "Gaze file", "positions": [], "x": "x", "y": "y", "units": "pixels", "origin": "top-left",
     "on_video": false, "screen": [], "frame": "", "time": {}, "video_clock": false, "start": [],
     "valid": [], "blink_margin_s": 0.05, "keep": [], "separate": []})");
-  return kDefaults;
 }
 
 /// `base` with the keys of `changes`, which must be known and of the right kind.
 Json changed(Json base, const Json& changes) {
   if (!changes.is_object()) throw Error("it must be a JSON object, as must each position");
   for (const auto& [key, value] : changes.items()) {
-    if (!format_defaults().contains(key)) throw Error(std::format("unknown key \"{}\"", key));
-    const std::string kind = format_defaults()[key].type_name();
+    if (!base.contains(key)) throw Error(std::format("unknown key \"{}\"", key));
+    const std::string kind = base[key].type_name();
     const auto is_text = [](const Json& item) { return item.is_string(); };
     if (value.type_name() != kind) throw Error(std::format("\"{}\" must be a JSON {}", key, kind));
-    if (value.is_structured() && key != "positions" &&
-        !std::all_of(value.begin(), value.end(), is_text))
+    if (value.is_structured() && key != "positions" && !std::ranges::all_of(value, is_text))
       throw Error(std::format("\"{}\" must hold strings", key));
     base[key] = value;
   }
@@ -173,7 +171,7 @@ std::vector<GazeLayout::Eye> find_eyes(const TableReader& table, const GazeForma
 GazeLayout lay_out(const TableReader& table, const GazeFormat& format, const GazeOptions& options) {
   const Json& keys = format.keys;
   GazeLayout layout{.format = format.name,
-                    .title = keys["title"] == "" ? format.name : keys["title"].get<std::string>(),
+                    .title = keys["title"],
                     .eyes = find_eyes(table, format, options),
                     .frame = find_column(table, keys["frame"]),
                     .time_unit = "s",
