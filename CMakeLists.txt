@@ -27,13 +27,18 @@ set(kineto_LIBRARY torch CACHE STRING "Inside libtorch_cpu; spares a warning fro
 find_package(Torch 2.10 REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_path(ISAL_INCLUDE_DIR isa-l.h REQUIRED)
+find_path(FFMPEG_INCLUDE_DIR libavformat/avformat.h REQUIRED)
+foreach(name avcodec avformat avutil swscale)
+  find_library(FFMPEG_${name} ${name} REQUIRED)
+  list(APPEND FFMPEG_LIBRARIES ${FFMPEG_${name}})
+endforeach()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
                     -fno-trapping-math)
 add_link_options(LINKER:--as-needed)
 
 # The modules of each half; docs/architecture.md has their layers.
-set(PERI_CORE_MODULES core image field weights calibration plot sampling pooling gaze jobs)
+set(PERI_CORE_MODULES core image field weights calibration video plot sampling pooling gaze jobs)
 set(PERI_NEURAL_MODULES tensor features texture metamer metric recon study)
 
 # Adds the sources in the given folders to `target`. With CMAKE_UNITY_BUILD each folder is one

@@ -14,11 +14,11 @@ foreach(half core neural)
   target_link_libraries(peri_${half} PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 endforeach()
 
-target_include_directories(peri_core SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
+target_include_directories(peri_core SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIR} ${ISAL_INCLUDE_DIR})
 target_link_libraries(peri_core
   PUBLIC nlohmann_json::nlohmann_json
-  PRIVATE CURL::libcurl Eigen3::Eigen ${ISAL_LIBRARY} JPEG::JPEG opencv_core opencv_imgcodecs
-          opencv_imgproc OpenSSL::Crypto PNG::PNG TIFF::TIFF)
+  PRIVATE CURL::libcurl Eigen3::Eigen ${FFMPEG_LIBRARIES} ${ISAL_LIBRARY} JPEG::JPEG opencv_core
+          opencv_imgcodecs opencv_imgproc OpenSSL::Crypto PNG::PNG TIFF::TIFF)
 set_property(SOURCE core/version.cpp PROPERTY COMPILE_DEFINITIONS PERI_VERSION="${peri_VERSION}")
 
 target_link_libraries(peri_neural PUBLIC peri::core PRIVATE torch)

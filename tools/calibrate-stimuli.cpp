@@ -1,4 +1,5 @@
 #include "common/contenders.hpp"
+#include "common/pooled_flags.hpp"
 #include "common/viewing_flags.hpp"
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
@@ -9,19 +10,22 @@ namespace {
 namespace fs = std::filesystem;
 using peri::ColorMode, peri::VisualModel;
 
-enum class Kind { kDetection, kPreference, kAbx };
+enum class Kind { kDetection, kPreference, kAbx, kClips };
 
-/// Binds the flags of the three experiments, and sets up the one that they ask for.
+/// Binds the flags of the four experiments, and sets up the one that they ask for.
 class Designer : public peri::cli::Tool {
  public:
   Designer() : Tool("calibrate stimuli", "Make the images and the trial list of an experiment") {
     add_job_options();
-    get_option("input")->description("Photographs, @list.txt, or folders to any depth");
+    add_video_options();
+    get_option("input")->description("Photographs or clips, @list.txt, or folders to any depth");
     get_option("--output")->description("A folder")->type_name("DIR");
-    choice(
-        "--experiment", kind_,
-        {{"detection", Kind::kDetection}, {"preference", Kind::kPreference}, {"abx", Kind::kAbx}},
-        "What to ask")
+    choice("--experiment", kind_,
+           {{"detection", Kind::kDetection},
+            {"preference", Kind::kPreference},
+            {"abx", Kind::kAbx},
+            {"clips", Kind::kClips}},
+           "What to ask")
         ->required()
         ->default_str("");
     choice("--class-by", class_by,
@@ -45,7 +49,7 @@ class Designer : public peri::cli::Tool {
     option("--far-rate", sampling_.far_rate, "Percent sampled in the far periphery");
     option("--fovea-deg", sampling_.regions.fovea_deg, "Eccentricity where the fovea ends");
     option("--near-deg", sampling_.regions.near_deg, "Where the near periphery ends");
-    start_group("ABX");
+    start_group("ABX and clips");
     list("--scaling", abx_.scaling, "S,...", "The windows' widths over their eccentricity");
     option("--seeds", abx_.seeds, "Mongrels of each photograph at each scaling");
     option("--against-original", abx_.against_original, "Pair each with the original");
@@ -55,7 +59,7 @@ class Designer : public peri::cli::Tool {
             {"energy", VisualModel::kEnergy},
             {"luminance", VisualModel::kLuminance}},
            "V2, V1, or mean luminance alone");
-    viewing_ = std::make_unique<peri::cli::ViewingFlags>(*this);
+    viewing = std::make_unique<peri::cli::ViewingFlags>(*this);
     add_device_options(device_);
   }
 
@@ -66,17 +70,24 @@ class Designer : public peri::cli::Tool {
       if (!applies) forbid(flags, "in this experiment");
     };
     only(kind_ == Kind::kDetection, {"--guide-percent", "--blur", "--eccentricity", "--backbone"});
-    only(kind_ == Kind::kPreference, {"--method", "--near-rate", "--far-rate", "--fovea-deg",
-                                      "--near-deg", "--gaze", "--native"});
-    only(kind_ == Kind::kAbx, {"--scaling", "--seeds", "--against-original", "--gray", "--model"});
-    only(kind_ != Kind::kPreference, {"--crop-size", "--iterations"});
-    only(kind_ != Kind::kAbx, {"--display", "--ppd"});
-    return kind_ == Kind::kDetection ? detection() : kind_ == Kind::kAbx ? abx() : preference();
+    only(kind_ == Kind::kPreference,
+         {"--method", "--near-rate", "--far-rate", "--fovea-deg", "--near-deg", "--native"});
+    const bool on_clips = kind_ == Kind::kClips, pooled = on_clips || kind_ == Kind::kAbx;
+    only(on_clips || kind_ == Kind::kPreference, viewing->gaze.names());
+    only(on_clips, {"--frames", "--fps", "--crf"});
+    only(kind_ == Kind::kAbx, {"--seeds", "--against-original"});
+    only(pooled, {"--scaling", "--gray", "--model"});
+    only(kind_ != Kind::kPreference, {"--iterations"});
+    only(kind_ != Kind::kPreference && !on_clips, {"--crop-size"});
+    only(!pooled, {"--display", "--ppd"});
+    if (!on_clips) jobs.video.reset();
+    return kind_ == Kind::kDetection ? detection() : pooled ? mongrels() : preference();
   }
 
   peri::TrialListOptions lists;
   int observers = 1;
   peri::ClassBy class_by = peri::ClassBy::kFolder;
+  std::unique_ptr<peri::cli::ViewingFlags> viewing;
 
  private:
   template <class T>
@@ -92,7 +103,7 @@ class Designer : public peri::cli::Tool {
     const bool guided = !detection_.guide_percent.empty();
     if (!guided) forbid({"--iterations", "--backbone"}, "without --guide-percent");
     detection_.crop_size = crop_size_.value_or(detection_.crop_size);
-    detection_.viewing = viewing_->resolve();
+    detection_.viewing = viewing->resolve();
     detection_.texture = {.seed = lists.seed, .iterations = iterations_};
     detection_.validate();
     resolve_device(device_);
@@ -101,7 +112,7 @@ class Designer : public peri::cli::Tool {
   }
 
   peri::Experiment preference() {
-    sampling_.viewing = viewing_->resolve();
+    sampling_.viewing = viewing->resolve();
     sampling_.seed = lists.seed;
     const peri::Sampler sampler(sampling_);
     resolve_device(device_);
@@ -112,16 +123,16 @@ class Designer : public peri::cli::Tool {
     return peri::preference_experiment(contenders, sampler);
   }
 
-  peri::Experiment abx() {
+  peri::Experiment mongrels() {
     abx_.crop_size = crop_size_.value_or(abx_.crop_size);
     abx_.mongrel.color = gray_ ? ColorMode::kGray : ColorMode::kJoint;
     abx_.mongrel.seed = lists.seed;
     abx_.mongrel.iterations = iterations_;
-    if (device_.precision == peri::Precision::kBfloat16)
-      throw peri::OptionError("precision", "must be float32 for pooled statistics", "bfloat16");
-    device_.precision = peri::Precision::kFloat32;
+    device_ = peri::cli::in_float32(device_);
     resolve_device(device_);
-    return peri::abx_experiment(abx_, device_);
+    if (kind_ == Kind::kAbx) return peri::abx_experiment(abx_, device_);
+    viewing->gaze.resolve();
+    return peri::clips_experiment({abx_.scaling, abx_.mongrel}, device_);
   }
 
   Kind kind_ = Kind::kDetection;
@@ -133,7 +144,6 @@ class Designer : public peri::cli::Tool {
   peri::SamplingOptions sampling_;
   peri::AbxOptions abx_;
   bool gray_ = false;
-  std::unique_ptr<peri::cli::ViewingFlags> viewing_;
   peri::Device device_;
 };
 
@@ -154,20 +164,23 @@ int main(int argc, char** argv) {
     tool.check_output(folder / "pairs.csv");
     const std::size_t trials = peri::trial_list(experiment, sources, tool.lists).rows.size();
 
-    tool.for_each_image([&](const peri::Image& photo, const peri::Progress& progress) {
-      return peri::make_stimuli(experiment, photo, progress);
-    });
+    tool.for_each_frame(
+        [&](const peri::Image& photo, peri::Frame* frame, const peri::Progress& progress) {
+          return peri::make_stimuli(experiment, photo, progress, frame,
+                                    tool.viewing->gaze.at(photo.size(), frame));
+        });
     const auto waiting = std::ranges::count_if(sources, [&](const peri::StimulusSource& source) {
       return !peri::has_stimuli(folder, experiment, source);
     });
     if (waiting > 0)
       return peri::cli::log_info(std::format(
-          "wrote no trial list, since {} of {} photographs are not done", waiting, sources.size()));
+          "wrote no trial list, since {} of {} sources are not done", waiting, sources.size()));
     for (int i = 0; i < tool.observers; ++i)
       peri::write_atomically(list_path(i),
                              peri::trial_list(experiment, sources, tool.lists, i).to_csv());
-    peri::write_atomically(folder / "pairs.csv",
-                           peri::stimulus_pairs(experiment, sources).to_csv());
+    if (!tool.jobs.video)
+      peri::write_atomically(folder / "pairs.csv",
+                             peri::stimulus_pairs(experiment, sources).to_csv());
     peri::cli::log_info(std::format("wrote {} trials to {}{}", trials, list_path(0).string(),
                                     tool.observers > 1 ? " and each later observer's list" : ""));
   });

@@ -1,6 +1,5 @@
-#include "peri/metamer/mongrel.hpp"
-
-#include "common/tool.hpp"
+#include "common/gaze_follower.hpp"
+#include "common/pooled_flags.hpp"
 #include "peri/core/error.hpp"
 #include "peri/core/files.hpp"
 #include "peri/image/io.hpp"
@@ -9,53 +8,52 @@
 
 namespace {
 
-using peri::Boundary, peri::ColorMode, peri::VisualModel, peri::Pooling, peri::Start;
+using peri::ColorMode, peri::Pooling, peri::Start;
 
-void bind_statistics(peri::cli::Tool& tool, peri::PooledOptions& options) {
-  peri::WindowOptions& windows = options.windows;
-  tool.start_group("Windows");
-  tool.choice("--pooling", windows.pooling,
-              {{"foveated", Pooling::kFoveated}, {"global", Pooling::kGlobal}},
-              "Log-polar windows, or one window for texture synthesis");
-  tool.option("--scale", windows.scale, "A window's radial width over its eccentricity");
-  tool.option("--aspect", windows.aspect, "Its radial width over its width along the ring");
-  tool.option("--overlap", windows.overlap, "Share of the step between windows that cross-fades");
-  tool.option("--gaze", windows.gaze, "Pixels from the top left; the centre by default");
-  tool.option("--fovea", windows.fovea, "Radius in pixels; 1.25% of the mean side by default");
-  tool.start_group("Statistics");
-  tool.choice("--model", options.model,
-              {{"texture", VisualModel::kTexture},
-               {"energy", VisualModel::kEnergy},
-               {"luminance", VisualModel::kLuminance}},
-              "V2, V1, or mean luminance alone");
-  tool.option("--scales", options.scales, "Octaves of the steerable pyramid");
-  tool.option("--orientations", options.orientations, "Bands in each octave");
-  tool.option("--lags", options.lags, "Side of the square of autocovariance lags");
-  tool.choice("--boundary", options.boundary,
-              {{"mirror", Boundary::kMirror}, {"circular", Boundary::kCircular}},
-              "Circular joins opposite edges, so that a texture tiles");
-}
+enum class Temporal { kSteady, kIndependent };
 
-void forbid_idle_flags(peri::cli::Tool& tool, const peri::MongrelOptions& options) {
-  const peri::PooledOptions& statistics = options.statistics;
-  if (statistics.windows.pooling == Pooling::kGlobal)
-    tool.forbid({"--scale", "--aspect", "--overlap", "--gaze", "--fovea"}, "with --pooling global");
-  if (statistics.model == VisualModel::kEnergy) tool.forbid({"--lags"}, "with --model energy");
-  if (statistics.model == VisualModel::kLuminance)
-    tool.forbid({"--scales", "--orientations", "--lags", "--boundary"}, "with --model luminance");
-  if (options.start_image) tool.forbid({"--seed"}, "with a start image");
+/// Adds the further outputs that were asked for.
+void add_extras(peri::Output& output, const peri::cli::Tool& tool, const peri::Image& original,
+                const peri::Frame* frame, const peri::MongrelResult& result,
+                const peri::MongrelOptions& options, const peri::Device& device) {
+  const auto wanted = [&](const char* flag) { return tool.jobs.extras.contains(flag); };
+  if (wanted("--write-statistics")) {
+    peri::Table table = peri::statistics_table(original, result.image, options, device);
+    if (frame) table.prepend("frame", 1.0 * frame->index);
+    output.extras["--write-statistics"] = table.to_csv();
+  }
+  if (wanted("--write-windows"))
+    output.extras["--write-windows"] = peri::outline_windows(original, options.statistics.windows);
+  if (options.snapshots)
+    output.extras["--write-snapshots"] = peri::snapshot_sheet(original, result);
+  if (wanted("--write-loss")) output.extras["--write-loss"] = peri::loss_chart(result);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   peri::MongrelOptions options;
+  peri::WindowOptions& windows = options.statistics.windows;
   peri::Device device;
   std::optional<std::string> start;
-  peri::cli::Tool tool("mongrel", "Synthesize an image with the same pooled statistics as another");
-  tool.footer("Example: peri mongrel street.jpg -o mongrel.png --gaze 900,400 --scale 0.5");
+  Temporal temporal = Temporal::kSteady;
+  peri::cli::Tool tool("mongrel", "Synthesize an image or video with another's pooled statistics");
+  tool.footer(
+      "Examples:\n  peri mongrel street.jpg -o mongrel.png --gaze 900,400 --scale 0.5\n"
+      "  peri mongrel drive.mp4 -o mongrel.mkv --gaze gaze.csv --frames 0:100");
   tool.add_job_options();
-  bind_statistics(tool, options.statistics);
+  tool.add_video_options();
+  tool.choice("--temporal", temporal,
+              {{"steady", Temporal::kSteady}, {"independent", Temporal::kIndependent}},
+              "Continue each frame from the last, or make each from noise")
+      ->group("Video");
+  tool.video_flags = {"--temporal"};
+  tool.start_group("Windows");
+  tool.choice("--pooling", windows.pooling,
+              {{"foveated", Pooling::kFoveated}, {"global", Pooling::kGlobal}},
+              "Log-polar windows, or one window for texture synthesis");
+  peri::cli::GazeFollower gaze(tool);
+  peri::cli::bind_pooled_flags(tool, options.statistics);
   tool.start_group("Synthesis");
   tool.choice("--color", options.color,
               {{"joint", ColorMode::kJoint},
@@ -75,7 +73,6 @@ int main(int argc, char** argv) {
   tool.add_extra_output("--write-loss", ".png", "A chart of the loss");
   tool.add_device_options(device);
   return tool.run(argc, argv, [&] {
-    const auto wanted = [&](const char* flag) { return tool.jobs.extras.contains(flag); };
     if (!start) start = options.resolved_start() == Start::kWhite ? "white" : "shaped";
     if (start == "white" || start == "shaped") {
       options.start = start == "white" ? Start::kWhite : Start::kShaped;
@@ -83,33 +80,40 @@ int main(int argc, char** argv) {
       options.start_image = peri::read_image(*start);
       tool.depend_on("start", *start);
     }
-    options.snapshots = wanted("--write-snapshots");
+    options.snapshots = tool.given("--write-snapshots");
     if (peri::has_image_extension(tool.jobs.output))
       options.format = peri::extension_of(tool.jobs.output);
-    forbid_idle_flags(tool, options);
+    if (windows.pooling == Pooling::kGlobal) {
+      tool.forbid({"--scale", "--aspect", "--overlap", "--fovea"}, "with --pooling global");
+      tool.forbid(gaze.names(), "with --pooling global");
+    }
+    if (options.start_image) tool.forbid({"--seed"}, "with a start image");
+    peri::cli::forbid_idle_pooled_flags(tool, options.statistics);
+    gaze.resolve();
+    windows.gaze = gaze.point;
     options.validate();
     options.iterations = options.resolved_iterations();
     options.tolerance = options.resolved_tolerance();
-    if (device.precision == peri::Precision::kBfloat16)
-      throw peri::OptionError("precision", "must be float32 for pooled statistics", "bfloat16");
-    device.precision = peri::Precision::kFloat32;
+    device = peri::cli::in_float32(device);
     tool.resolve_device(device);
 
-    tool.for_each_image([&](const peri::Image& original, const peri::Progress& progress) {
-      if (original.channels() == 1 && tool.given("--color") && options.color != ColorMode::kGray)
-        throw peri::OptionError("color", "has no effect on a grey image");
-      const peri::MongrelResult result = peri::make_mongrel(original, options, device, progress);
-      peri::Output output{result.image, peri::summarize(result)};
-      if (wanted("--write-statistics"))
-        output.extras["--write-statistics"] =
-            peri::statistics_table(original, result.image, options, device).to_csv();
-      if (wanted("--write-windows"))
-        output.extras["--write-windows"] =
-            peri::outline_windows(original, options.statistics.windows);
-      if (options.snapshots)
-        output.extras["--write-snapshots"] = peri::snapshot_sheet(original, result);
-      if (wanted("--write-loss")) output.extras["--write-loss"] = peri::loss_chart(result);
-      return output;
-    });
+    peri::SteadyMongrels steady(options, device);
+    tool.for_each_frame(
+        [&](const peri::Image& original, peri::Frame* frame, const peri::Progress& progress) {
+          if (frame) tool.forbid({"--write-snapshots", "--write-loss"}, "on a video");
+          if (!frame && original.channels() == 1 && tool.given("--color") &&
+              options.color != ColorMode::kGray)
+            throw peri::OptionError("color", "has no effect on a grey image");
+          windows.gaze = gaze.at(original.size(), frame);
+          const peri::FrameMongrel result =
+              frame && temporal == Temporal::kSteady
+                  ? steady.next(original, frame->state, windows.gaze)
+                  : peri::FrameMongrel{peri::make_mongrel(original, options, device, progress)};
+          peri::Output output{result.image, peri::summarize(result)};
+          if (frame) output.results["continuity"] = peri::name_of(result.continuity);
+          output.results.update(gaze.facts());
+          add_extras(output, tool, original, frame, result, options, device);
+          return output;
+        });
   });
 }

@@ -22,7 +22,8 @@ usage: peri COMMAND [OPTIONS]
   calibrate    Make an experiment's stimuli, and fit thresholds and metrics to its trials
   paper        Recompute what the publications allow, beside their figures
   weights      List, download or import the pretrained VGG networks
-  mongrel      Synthesize an image with the same pooled statistics as another
+  mongrel      Synthesize an image or video with another's pooled statistics
+  motion       Measure how a video's pooled statistics change between frames
   sheet        Lay images side by side, with labels and close-ups
 
 `peri COMMAND --help` lists a command's options.

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   peri::cli::Tool tool("reconstruct", "Sample an image as `peri sample` does, and rebuild it");
   tool.footer("Example: peri reconstruct photo.jpg -o rebuilt.png --gaze 1200,800");
   tool.add_job_options();
+  tool.add_video_options();
   tool.choice("--method", method.kind,
               {{"network", Kind::kNetwork}, {"linear", Kind::kLinear}, {"blur", Kind::kBlur}},
               "A network, or a baseline: Delaunay or Gaussian interpolation");
@@ -48,9 +49,6 @@ int main(int argc, char** argv) {
       method.generators = {load("model", model)};
     }
 
-    tool.for_each_image([&](const peri::Image& image, const peri::Progress& progress) {
-      const peri::Mask mask = sampler.mask(image.size());
-      return sampling.output(method(image, mask, sampler, progress), image, mask);
-    });
+    sampling.for_each_frame(sampler, method);
   });
 }

@@ -7,12 +7,12 @@ int main(int argc, char** argv) {
   tool.footer(
       "Example: peri sample photo.jpg -o foveated.png --gaze 1200,800 --write-mask mask.png");
   tool.add_job_options();
+  tool.add_video_options();
   peri::cli::SamplingFlags sampling(tool);
   return tool.run(argc, argv, [&] {
-    const peri::Sampler sampler = sampling.sampler();
-    tool.for_each_image([&](const peri::Image& image, const peri::Progress&) {
-      const peri::Mask mask = sampler.mask(image.size());
-      return sampling.output(peri::interpolate_linear(image, mask), image, mask);
-    });
+    sampling.for_each_frame(sampling.sampler(),
+                            [](const auto& image, const auto& mask, const auto&...) {
+                              return peri::interpolate_linear(image, mask);
+                            });
   });
 }

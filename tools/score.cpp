@@ -6,6 +6,7 @@
 #include "peri/image/io.hpp"
 #include "peri/jobs/pairs.hpp"
 #include "peri/metric/report.hpp"
+#include "peri/metric/video_score.hpp"
 
 namespace {
 
@@ -19,7 +20,7 @@ struct Outputs {
 /// Refuses any output that would land on an input or another output. Returns each pair's map.
 std::vector<peri::Job> plan_outputs(peri::cli::Tool& tool, const peri::PairList& list,
                                     const Outputs& outputs) {
-  peri::JobOptions maps{.output = outputs.map.value_or("")};
+  peri::JobOptions maps{.output = outputs.map.value_or(""), .video = tool.jobs.video};
   for (const peri::ImagePair& pair : list.pairs) {
     tool.protect(pair.reference), tool.protect(pair.test);
     maps.inputs.push_back(pair.test);
@@ -64,21 +65,25 @@ class DistanceTable {
   std::vector<std::size_t> kept_;
 };
 
-void report(peri::cli::Tool& tool, const peri::ImagePair& pair, const peri::Score& score,
-            const peri::Meter& meter, std::optional<double> limit) {
+/// Prints the summary of a pair of images, of one frame, or of a whole video.
+void report(peri::cli::Tool& tool, const peri::ImagePair& pair, const peri::Json& score,
+            std::optional<double> limit) {
   peri::Json json = {{"reference", pair.reference.string()}, {"test", pair.test.string()}};
-  json.update(peri::summarize(score, meter));
-  json.update(tool.provenance());
-  std::string line = std::format("{}  {} {:.6g}", pair.test.string(), peri::name_of(score.metric),
-                                 score.distance.value);
-  if (score.detection)
-    line += std::format("  detection {:.3f}, worst patch {:.3f}", score.detection->probability,
-                        score.detection->worst_probability);
+  json.update(score);
+  if (!score.contains("frame")) json.update(tool.provenance());
+  std::string line = pair.test.string();
+  if (score.contains("frame")) line += std::format("  frame {}", score.value("frame", 0));
+  if (score.contains("frames")) line += std::format("  {} frames", score.value("frames", 0));
+  line += std::format("  {} {:.6g}", score.value("metric", ""), peri::distance_in(score));
+  const double worst = score.value("worst_probability", 0.0);
+  if (score.contains("probability"))
+    line += std::format("  detection {:.3f}, worst patch {:.3f}", score.value("probability", 0.0),
+                        worst);
   tool.print(json, line);
-  if (limit && score.detection && score.detection->worst_probability > *limit)
-    tool.fail(std::format("{}: the worst patch's {:.3f} is above {}", pair.test.string(),
-                          score.detection->worst_probability, *limit),
-              kAboveLimit);
+  if (limit && worst > *limit)
+    tool.fail(
+        std::format("{}: the worst patch's {:.3f} is above {}", pair.test.string(), worst, *limit),
+        kAboveLimit);
 }
 
 }  // namespace
@@ -92,7 +97,8 @@ int main(int argc, char** argv) {
   peri::cli::Tool tool("score",
                        "Measure distances, and predict how visible they are in the periphery");
   tool.footer("Example: peri score original.png rebuilt.png --gaze 1200,800 --map seen.png");
-  tool.add_option("reference", reference, "An image, a folder or @list.txt")->type_name("");
+  tool.add_option("reference", reference, "An image, a folder, @list.txt, a video or a pattern")
+      ->type_name("");
   tool.add_option("test", test, "Likewise")->type_name("");
   tool.add_option("--pairs", table,
                   "In place of those, a table with the columns reference and test")
@@ -104,6 +110,7 @@ int main(int argc, char** argv) {
   tool.option("--fail-above", outputs.fail_above, "Exit with 3 if a patch's detection is higher")
       ->type_name("PROBABILITY");
   tool.add_shard_option();
+  tool.add_video_options();
   peri::cli::ScoringFlags scoring(tool, {"lpips"});
   tool.option("--scale", pooled.windows.scale, "pooled: a window's width over its eccentricity");
   tool.option("--aspect", pooled.windows.aspect, "pooled: its radial width over its other");
@@ -139,20 +146,46 @@ int main(int argc, char** argv) {
       const auto* reason = scoring.calibrations.empty() ? "without a calibration of this metric"
                                                         : "with an eccentricity";
       tool.forbid({"--display", "--native", "--ppd"}, reason);
-      if (!windows) tool.forbid({"--gaze"}, reason);
+      if (!windows) tool.forbid(viewing.gaze.names(), reason);
     }
     if (outputs.fail_above) peri::check_range("fail_above", *outputs.fail_above, 0, 1);
     options.viewing = viewing.resolve();
     options.validate();
-    pooled.windows.gaze = options.viewing.gaze;
     pooled.validate();
     const std::vector<peri::Job> maps = plan_outputs(tool, list, outputs);
+    const bool video = !table && peri::is_video(reference.value_or(""));
+    if (!table && video != peri::is_video(test.value_or("")))
+      throw peri::UsageError("a video can be scored only against another video or pattern");
+    if (!video) viewing.gaze.at({}, nullptr);
+    using Paths = std::vector<std::filesystem::path>;
+    const peri::VideoOptions video_options =
+        tool.resolve_video(video ? Paths{list.pairs[0].reference, list.pairs[0].test} : Paths{},
+                           maps.empty() ? Paths{} : Paths{maps[0].output});
     const auto mine = peri::shard_indices(tool.jobs.shard, list.pairs.size());
     tool.resolve_device(device);
     const peri::Scorer scorer = scoring.scorer(device, pooled);
     const int patch_px = scoring.calibrations.empty() ? peri::Calibration().patch_px
                                                       : scoring.calibrations[0].patch_px;
 
+    if (video && !mine.empty()) {
+      const peri::ImagePair& pair = list.pairs[0];
+      const peri::VideoScoring job{
+          .reference = pair.reference,
+          .test = pair.test,
+          .video = video_options,
+          .options = options,
+          .gaze = [&](peri::Size size,
+                      const peri::FrameTime& time) { return viewing.gaze.at(size, &time); },
+          .map = maps.empty() ? "" : maps[0].output,
+          .patches = outputs.patches.value_or(""),
+          .distances = outputs.distances.value_or(""),
+          .provenance = tool.provenance()};
+      const auto each = [&](const peri::Json& score) { report(tool, pair, score, {}); };
+      for (const peri::Json& score :
+           peri::score_video(scorer, job, each, peri::cli::progress_bar("frames")))
+        report(tool, pair, score, outputs.fail_above);
+      return;
+    }
     for (const std::string& complaint : list.unmatched) tool.fail(complaint);
     DistanceTable distances(list, peri::distance_columns(scorer.meter()));
     peri::Table patches;
@@ -175,7 +208,7 @@ int main(int argc, char** argv) {
       });
       if (failure) tool.fail(*failure);
       for (const peri::Score& score : scores)
-        report(tool, pair, score, scorer.meter(), outputs.fail_above);
+        report(tool, pair, peri::summarize(score, scorer.meter()), outputs.fail_above);
       if (!scores.empty()) distances.add(pair, scores);
       if (outputs.patches) peri::add_patch_rows(patches, pair.reference, pair.test, scores);
       batch(++done, std::ssize(mine));

@@ -1,6 +1,7 @@
 #include "peri/core/files.hpp"
 
 #include <dlfcn.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
@@ -38,11 +39,27 @@ bool put(std::FILE* file, std::string_view bytes) {
   return std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0;
 }
 
+template <class Take>
+void read_blocks(const fs::path& path, const Take& take) {
+  const File file(path == kStandardStream ? stdin : std::fopen(path.c_str(), "rbe"));
+  if (!file) throw failure("read", path);
+  std::array<char, 1 << 16> block;
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get()))
+    take(std::string_view(block.data(), count));
+  if (std::ferror(file.get())) throw failure("read", path);
+}
+
+using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+
+std::string hexadecimal(const Digest& digest) {
+  std::string text;
+  for (const unsigned char byte : digest) text += std::format("{:02x}", byte);
+  return text;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path) {
-  const File file(path == kStandardStream ? stdin : std::fopen(path.c_str(), "rbe"));
-  if (!file) throw failure("read", path);
   const auto check_size = [&](std::size_t size) {
     if (size > kMaxFileBytes) throw Error(path.string() + " is larger than the limit of 4 GiB");
   };
@@ -52,12 +69,10 @@ std::string read_file(const fs::path& path) {
     check_size(size);
     bytes.reserve(size);
   }
-  std::array<char, 1 << 16> block;
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    check_size(bytes.size() + count);
-    bytes.append(block.data(), count);
-  }
-  if (std::ferror(file.get())) throw failure("read", path);
+  read_blocks(path, [&](std::string_view block) {
+    check_size(bytes.size() + block.size());
+    bytes += block;
+  });
   return bytes;
 }
 
@@ -123,11 +138,20 @@ fs::path find_named(const char* field, const std::string& name_or_file, const fs
 }
 
 std::string sha256(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest;
+  Digest digest;
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  std::string text;
-  for (const unsigned char byte : digest) text += std::format("{:02x}", byte);
-  return text;
+  return hexadecimal(digest);
+}
+
+std::string file_sha256(const fs::path& path) {
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> sum(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  EVP_DigestInit(sum.get(), EVP_sha256());
+  read_blocks(path, [&](std::string_view block) {
+    EVP_DigestUpdate(sum.get(), block.data(), block.size());
+  });
+  Digest digest;
+  EVP_DigestFinal(sum.get(), digest.data(), nullptr);
+  return hexadecimal(digest);
 }
 
 }  // namespace peri

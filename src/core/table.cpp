@@ -18,6 +18,11 @@ std::string field(const Table::Cell& cell) {
 
 }  // namespace
 
+void Table::prepend(const std::string& column, const Cell& value) {
+  columns.insert(columns.begin(), column);
+  for (auto& row : rows) row.insert(row.begin(), value);
+}
+
 std::string Table::to_csv() const {
   std::string csv;
   const auto add_line = [&](const auto& cells) {

@@ -130,12 +130,31 @@ TableReader::TableReader(const std::filesystem::path& path, std::string_view tex
   if (!header.expected) throw no_column(path, wanted, header.names);
   columns_ = header.names;
   delimiter_ = header.delimiter;
+  read_rows(text, header.row);
+}
 
+TableReader TableReader::with_optional_header(const std::filesystem::path& path,
+                                              const std::vector<std::string>& columns) {
+  const std::string text = read_table_text(path);
+  const auto is_first = [&](const std::string& cell) { return fold_name(cell) == columns[0]; };
+  if (find_header(text, is_first).expected) return {path, text, is_first, ""};
+  const Header top = find_header(text, [](const std::string& cell) {
+    return !cell.empty() && cell.find_first_not_of("0123456789.") == std::string::npos;
+  });
+  if (!top.expected) throw Error(path.string() + " has no row of numbers");
+  TableReader table = with_columns(path, columns);
+  table.delimiter_ = top.delimiter;
+  table.read_rows(text, top.row - 1);
+  return table;
+}
+
+void TableReader::read_rows(std::string_view text, std::uint32_t header_row) {
+  const std::filesystem::path& path = path_;
   RecordSplitter records(text, delimiter_);
   for (std::vector<std::string> cells; records.next(cells);) {
     if (records.unclosed())
       throw Error(std::format("{}, row {}: a quote is never closed", path.string(), records.row()));
-    if (records.row() <= header.row || cells.empty() || cells == columns_) continue;
+    if (records.row() <= header_row || cells.empty() || cells == columns_) continue;
     if (cells.size() > columns_.size())
       throw Error(std::format("{}, row {}: it has {} cells, but the header has {}", path.string(),
                               records.row(), cells.size(), columns_.size()));

@@ -40,17 +40,20 @@ Mismatch::Mismatch(const PooledModel& model, at::Tensor target)
 
   const bool global = model.options().windows.pooling == Pooling::kGlobal;
   std::vector<std::int64_t> first(catalog_.columns), second(catalog_.columns);
-  std::vector<float> weights(catalog_.columns), correlated(catalog_.columns);
+  std::vector<float> weights(catalog_.columns), in_family(catalog_.columns),
+      correlated(catalog_.columns);
   double total = 0;
   for (const Catalog::Statistic& statistic : catalog_.statistics) {
     const double share =
         emphasis(catalog_, statistic, global) / catalog_.families[statistic.family].size;
     total += share;
+    in_family[statistic.column] = statistic.weight / catalog_.families[statistic.family].size;
     weights[statistic.column] = static_cast<float>(share * statistic.weight);
     first[statistic.column] = statistic.units[0], second[statistic.column] = statistic.units[1];
     correlated[statistic.column] = statistic.kind == Kind::kCovariance ? 1 : 0;
   }
   first_units_ = tensor(first), second_units_ = tensor(second);
+  error_weights_ = tensor(in_family);
   loss_weights_ = tensor(weights) / total;
   if (global) correlated_ = tensor(correlated);
   target_units_ = squared_units(target_);
@@ -64,17 +67,22 @@ at::Tensor Mismatch::squared_units(const at::Tensor& moments) const {
   return pick(units, first_units_) * pick(units, second_units_);
 }
 
+at::Tensor Mismatch::squared_errors(const at::Tensor& moments) const {
+  return (moments - target_).square() / target_units_.maximum(squared_units(moments)) *
+         error_weights_;
+}
+
+at::Tensor Mismatch::window_errors(const at::Tensor& moments) const {
+  return (squared_errors(moments).sum(1) / std::ssize(catalog_.families)).sqrt();
+}
+
 PooledError Mismatch::error(const at::Tensor& moments) const {
-  const at::Tensor squares =
-      (moments - target_).square() / target_units_.maximum(squared_units(moments));
-  const at::Tensor by_column = areas_.matmul(squares).cpu();
+  const at::Tensor by_column = areas_.matmul(squared_errors(moments)).cpu();
   PooledError error;
   for (const Catalog::Family& family : catalog_.families)
     error.families.emplace_back(family.name, 0);
   for (const Catalog::Statistic& statistic : catalog_.statistics)
-    error.families[statistic.family].second += by_column.data_ptr<float>()[statistic.column] *
-                                               statistic.weight /
-                                               catalog_.families[statistic.family].size;
+    error.families[statistic.family].second += by_column.data_ptr<float>()[statistic.column];
   for (auto& [name, value] : error.families) error.total += value, value = std::sqrt(value);
   error.total = std::sqrt(error.total / static_cast<double>(error.families.size()));
   return error;

@@ -1,11 +1,14 @@
 #include "features/pooled_model.hpp"
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/reflection_pad2d.h>
 #include <ATen/ops/reflection_pad2d_backward.h>
+#include <ATen/ops/zeros.h>
 
 #include "features/steerable.hpp"
 #include "peri/core/error.hpp"
+#include "peri/core/parallel.hpp"
 
 namespace peri {
 namespace {
@@ -83,6 +86,32 @@ at::Tensor PooledModel::gradient(const at::Tensor& moment_gradient) {
     first += columns;
   }
   return fold(bank_.adjoint(gradients));
+}
+
+at::Tensor PooledModel::spread(const at::Tensor& values, int level) const {
+  const auto& [grid, region, windows] = layout_.levels[level];
+  const Size size = region.size();
+  const at::Tensor maps = at::zeros({values.size(1), size.height, size.width});
+  const at::Tensor by_map = values.cpu().t().contiguous();
+  parallel_for(by_map.size(0), [&](std::int64_t map) {
+    const float* value = by_map.data_ptr<float>() + map * by_map.size(1);
+    for (const Window& window : windows) {
+      const float factor = *value++;
+      for (int y = window.box.top; y < window.box.bottom; ++y) {
+        float* row = maps.data_ptr<float>() + map * size.area() + (y - region.top) * size.width;
+        for (int x = window.box.left; x < window.box.right; ++x)
+          row[x - region.left] += factor * window.at(x, y);
+      }
+    }
+  });
+  return maps.to(backend_.device);
+}
+
+at::Tensor PooledModel::per_pixel(const at::Tensor& values) const {
+  const Box &region = layout_.levels[0].region, &image = layout_.image;
+  return at::constant_pad_nd(spread(values.unsqueeze(1), 0)[0],
+                             {region.left - image.left, image.right - region.right,
+                              region.top - image.top, image.bottom - region.bottom});
 }
 
 at::Tensor PooledModel::extend(const at::Tensor& image) const {

@@ -23,6 +23,12 @@ class PooledModel {
   /// The gradient on the image last measured.
   at::Tensor gradient(const at::Tensor& moment_gradient);
 
+  /// From [windows, maps] to [maps, rows, columns] over a level's region: at each place, the sum of
+  /// the windows' values times their weights there.
+  at::Tensor spread(const at::Tensor& values, int level) const;
+  /// The same from [windows] to the image's [height, width].
+  at::Tensor per_pixel(const at::Tensor& values) const;
+
   /// Lays an image on the pyramid's grid, mirrored into the margins.
   at::Tensor extend(const at::Tensor& image) const;
   /// The transpose of extend: adds the margins back to the pixels that they mirror.

@@ -19,6 +19,9 @@ struct Raster {
   ColorTags color_tags;
 };
 
+/// Upright, with alpha laid over the `backdrop` grey.
+Image image_of(const Raster& raster, float backdrop = 1);
+
 Raster decode_jpeg(std::string_view bytes);
 Raster decode_png(std::string_view bytes);
 Raster decode_pnm(std::string_view bytes);

@@ -58,7 +58,9 @@ Image to_image(const cv::Mat& pixels, const Raster& raster, float type_white, fl
   return image;
 }
 
-Image to_image(const Raster& raster, float backdrop) {
+}  // namespace
+
+Image image_of(const Raster& raster, float backdrop) {
   const cv::Mat pixels = upright(raster.pixels, raster.orientation);
   if (pixels.depth() == CV_8U) return to_image<std::uint8_t>(pixels, raster, 255, backdrop);
   if (pixels.depth() == CV_16U) return to_image<std::uint16_t>(pixels, raster, 65535, backdrop);
@@ -69,11 +71,9 @@ Image to_image(const Raster& raster, float backdrop) {
   return to_image<float>(pixels, raster, 1, backdrop);
 }
 
-}  // namespace
-
 Image decode_image(std::string_view bytes, float backdrop) {
   Raster raster = decode_raster(bytes);
-  Image image = to_image(raster, backdrop);
+  Image image = image_of(raster, backdrop);
   image.color_tags = std::move(raster.color_tags);
   return image;
 }

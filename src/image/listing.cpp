@@ -23,7 +23,7 @@ void check_image_extension(const fs::path& path) {
         path.string()));
 }
 
-std::vector<fs::path> list_images(const fs::path& folder, bool recursive) {
+std::vector<fs::path> list_images(const fs::path& folder, bool recursive, FileTest wanted) {
   std::error_code code;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink,
                                          code);
@@ -34,7 +34,7 @@ std::vector<fs::path> list_images(const fs::path& folder, bool recursive) {
     if (hidden || !recursive ||
         (entry->is_directory() && !entered.insert(fs::canonical(*entry)).second))
       entry.disable_recursion_pending();
-    if (!hidden && has_image_extension(*entry) && !entry->is_directory()) images.push_back(*entry);
+    if (!hidden && wanted(*entry) && !entry->is_directory()) images.push_back(*entry);
   }
   if (code) throw Error(std::format("cannot read {}: {}", folder.string(), code.message()));
   std::ranges::sort(images);

@@ -11,6 +11,22 @@
 #include "peri/jobs/plan.hpp"
 
 namespace peri {
+namespace {
+
+void check_pair(const std::pair<Image, Image>& images, const std::filesystem::path& reference,
+                const std::filesystem::path& test) {
+  if (const auto& [first, second] = images; first.size() != second.size())
+    throw Error(std::format("{} is {}x{}, but {} is {}x{}", test.string(), second.width(),
+                            second.height(), reference.string(), first.width(), first.height()));
+}
+
+VideoOptions matching_range(const std::filesystem::path& test, VideoOptions options,
+                            std::int64_t count) {
+  if (options.frames.first > 0 && VideoReader(test).count() == count) options.frames = {};
+  return options;
+}
+
+}  // namespace
 
 std::pair<Image, Image> ImagePair::read(int patch_px) const {
   std::pair<Image, Image> images;
@@ -18,10 +34,8 @@ std::pair<Image, Image> ImagePair::read(int patch_px) const {
   parallel_for(2, [&](std::int64_t i) {
     (i == 0 ? images.first : images.second) = read_image(i == 0 ? reference : test);
   });
+  check_pair(images, reference, test);
   const Size size = first.size();
-  if (size != second.size())
-    throw Error(std::format("{} is {}x{}, but {} is {}x{}", test.string(), second.width(),
-                            second.height(), reference.string(), size.width, size.height));
   if (!center) return images;
   if (center->x >= size.width || center->y >= size.height)
     throw Error(std::format("{}: {:g},{:g} lies outside its {}x{} pixels", test.string(), center->x,
@@ -94,6 +108,31 @@ PairList PairList::read(const std::filesystem::path& table) {
     }
   }
   return list;
+}
+
+VideoPair::VideoPair(const std::filesystem::path& reference, const std::filesystem::path& test,
+                     const VideoOptions& options)
+    : reference_path_(reference),
+      test_path_(test),
+      reference_(reference, options),
+      test_(test, matching_range(test, options, reference_.count())) {
+  if (reference_.count() != test_.count())
+    throw Error(std::format("{} gives {} frames, but {} gives {}; choose them with --frames",
+                            test.string(), test_.count(), reference.string(), reference_.count()));
+}
+
+std::optional<FrameTime> VideoPair::next() {
+  const auto time = reference_.next();
+  if (test_.next().has_value() != time.has_value())
+    throw Error(std::format("{} ends before the other video",
+                            (time ? test_path_ : reference_path_).string()));
+  return time;
+}
+
+std::pair<Image, Image> VideoPair::images() {
+  std::pair images(reference_.image(), test_.image());
+  check_pair(images, reference_path_, test_path_);
+  return images;
 }
 
 }  // namespace peri

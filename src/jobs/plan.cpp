@@ -37,34 +37,56 @@ std::vector<std::string> read_list(const fs::path& list) {
   return paths;
 }
 
-/// Where one kind of output goes, for each input.
-std::vector<fs::path> name_outputs(const std::vector<fs::path>& inputs, bool batch,
-                                   const ExtraOutput& output) {
+/// Throws UsageError unless the file is of a kind that can take this output of the job.
+void check_kind(const Job& job, const fs::path& file, bool images) {
+  if (file == kStandardStream) {
+    if (job.video) throw UsageError("a video's results cannot go to standard output; name a file");
+  } else if (!images) {
+    if (job.video && is_video(file)) throw UsageError("cannot write a table to " + file.string());
+  } else if (job.video && !is_frame_pattern(file)) {
+    check_video_extension(file);
+  } else {
+    check_image_extension(file);
+  }
+}
+
+/// Where one kind of output goes, for each job.
+std::vector<fs::path> name_outputs(const std::vector<Job>& jobs, const ExtraOutput& output) {
   const fs::path destination = output.destination;
   if (destination.empty()) throw UsageError("an output's name is empty");
-  const bool images = output.extension == ".png";
-  const bool names_a_file =
-      destination == kStandardStream ||
-      (!fs::is_directory(destination) &&
-       (batch ? has_image_extension(destination) || extension_of(destination) == output.extension
-              : destination.has_extension()));
+  const bool images = output.extension == ".png", batch = jobs[0].in_batch;
+  std::vector<fs::path> names;
+  if (images && batch && is_frame_pattern(destination) &&
+      std::ranges::none_of(jobs, [](const Job& job) { return job.video.has_value(); })) {
+    check_image_extension(destination);
+    while (names.size() < jobs.size()) names.push_back(frame_path(destination, std::ssize(names)));
+    return names;
+  }
+  const bool names_a_file = destination == kStandardStream ||
+                            (!fs::is_directory(destination) &&
+                             (batch ? has_image_extension(destination) || is_video(destination) ||
+                                          extension_of(destination) == output.extension
+                                    : destination.has_extension()));
   if (names_a_file) {
-    if (inputs.size() > 1)
-      throw UsageError(std::format("{} inputs cannot all go to {}; name a folder", inputs.size(),
-                                   destination.string()));
-    if (images && destination != kStandardStream) check_image_extension(destination);
+    if (jobs.size() > 1)
+      throw UsageError(std::format(
+          "{} inputs cannot all go to {}; name a folder{}", jobs.size(), destination.string(),
+          has_video_extension(destination) && !jobs[0].video
+              ? ", or give a video's frames as a pattern such as frame_%04d.png"
+              : ""));
+    check_kind(jobs[0], destination, images);
     return {destination};
   }
   if (fs::exists(destination) && !fs::is_directory(destination))
     throw UsageError(std::format("cannot write into {}: it is not a folder", destination.string()));
 
   std::map<fs::path, int> stems;
-  for (const auto& input : inputs) ++stems[input.stem()];
-  std::vector<fs::path> names;
-  for (const auto& input : inputs) {
-    fs::path name = stems[input.stem()] > 1 ? input.filename() : input.stem();
-    if (input == kStandardStream) name = "stdin";
-    names.push_back(destination / (name += output.extension));
+  for (const Job& job : jobs) ++stems[video_stem(job.input)];
+  for (const Job& job : jobs) {
+    fs::path name = video_stem(job.input);
+    if (stems[name] > 1 && !is_frame_pattern(job.input)) name = job.input.filename();
+    if (job.input == kStandardStream) name = "stdin";
+    names.push_back(destination / (name += images && job.video ? ".mkv" : output.extension));
   }
   return names;
 }
@@ -76,19 +98,31 @@ std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path) {
   return std::pair(status.st_dev, status.st_ino);
 }
 
+/// The path itself, and any files that it stands for as a pattern.
+std::vector<fs::path> with_frames(const fs::path& path) {
+  std::vector<fs::path> files = {path};
+  if (is_frame_pattern(path))
+    for (const auto& [number, file] : list_frames(path)) files.push_back(file);
+  return files;
+}
+
 void check_nothing_is_lost(const std::vector<Job>& jobs, const JobOptions& options) {
   std::set<std::optional<std::pair<dev_t, ino_t>>> inputs;
-  for (const Job& job : jobs) inputs.insert(identity(job.input));
-  for (const auto& path : options.other_inputs) inputs.insert(identity(path));
+  const auto protect = [&](const fs::path& input) {
+    for (const fs::path& file : with_frames(input)) inputs.insert(identity(file));
+  };
+  for (const Job& job : jobs) protect(job.input);
+  std::ranges::for_each(options.other_inputs, protect);
   for (const auto& input : options.inputs)
     if (is_list(input)) inputs.insert(identity(input.substr(1)));
   inputs.erase(std::nullopt);
 
   std::map<fs::path, const Job*> claimed;
   const auto claim = [&](const fs::path& path, const Job& job) {
-    if (path != kStandardStream && inputs.contains(identity(path)))
-      throw UsageError(path.string() +
-                       " is an input and would be overwritten; name another output");
+    for (const fs::path& file : with_frames(path))
+      if (file != kStandardStream && inputs.contains(identity(file)))
+        throw UsageError(file.string() +
+                         " is an input and would be overwritten; name another output");
     const auto [place, fresh] = claimed.emplace(fs::weakly_canonical(fs::absolute(path)), &job);
     if (fresh) return;
     if (place->second == &job) throw UsageError("two outputs would both go to " + path.string());
@@ -98,6 +132,7 @@ void check_nothing_is_lost(const std::vector<Job>& jobs, const JobOptions& optio
   for (const Job& job : jobs) {
     claim(job.output, job);
     if (!job.record().empty()) claim(job.record(), job);
+    if (job.video) claim(job.journal(), job);
     for (const auto& [name, path] : job.extras) claim(path, job);
   }
 }
@@ -141,13 +176,16 @@ fs::path Job::record() const {
   return output == kStandardStream ? fs::path() : fs::path(output) += ".json";
 }
 
+fs::path Job::journal() const { return fs::path(output) += ".frames.jsonl"; }
+
 std::vector<fs::path> expand_inputs(const std::vector<std::string>& inputs) {
   std::vector<fs::path> files;
   for (const std::string& input : inputs) {
     for (const auto& path : is_list(input) ? read_list(input.substr(1)) : std::vector{input}) {
       if (path.empty()) throw UsageError("an input's name is empty");
       const auto found = fs::is_directory(path) ? list_images(path) : std::vector<fs::path>{path};
-      if (found.empty()) throw Error(path + " holds no PNG, JPEG, TIFF, WebP or PNM images");
+      if (found.empty())
+        throw Error(path + " holds no PNG, JPEG, TIFF, WebP or PNM images; name any videos in it");
       files.insert(files.end(), found.begin(), found.end());
     }
   }
@@ -164,10 +202,15 @@ std::vector<Job> plan_jobs(const JobOptions& options) {
       options.parts > 0 || inputs.size() > 1 || inputs.front() != options.inputs.front();
 
   std::vector<Job> jobs;
-  for (const auto& output : name_outputs(inputs, batch, {options.output}))
-    jobs.push_back({inputs[jobs.size()], output, {}, 0, batch});
+  jobs.reserve(inputs.size());
+  for (const fs::path& input : inputs)
+    jobs.push_back({.input = input,
+                    .in_batch = batch,
+                    .video = is_video(input) ? options.video : std::nullopt});
+  for (std::size_t i = 0; const fs::path& output : name_outputs(jobs, {options.output}))
+    jobs[i++].output = output;
   for (const auto& [name, extra] : options.extras) {
-    const auto paths = name_outputs(inputs, batch, extra);
+    const auto paths = name_outputs(jobs, extra);
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].extras[name] = paths[i];
   }
   if (options.parts > 0) jobs = in_parts(jobs, options.parts);

@@ -30,12 +30,16 @@ Json checksums_of(const Job& job, const std::string& input_digest) {
   Json checksums = {{"input", input_digest}};
   const auto add = [&](const std::string& name, const std::filesystem::path& path) {
     if (path != kStandardStream)
-      checksums[name] = std::filesystem::exists(path) ? sha256(read_file(path)) : "";
+      checksums[name] =
+          std::filesystem::exists(path) || is_frame_pattern(path) ? video_digest(path) : "";
   };
   add("output", job.output);
   for (const auto& [name, path] : job.extras) add(name.substr(name.find_first_not_of('-')), path);
   return checksums;
 }
+
+/// Which card did the work changes nothing.
+const Json::json_pointer kDevice("/options/device");
 
 std::optional<Json> record_if_complete(const Job& job, const std::string& input_digest,
                                        const Json& provenance) {
@@ -47,11 +51,8 @@ std::optional<Json> record_if_complete(const Job& job, const std::string& input_
       return stored[item.key()] == Json::parse(to_text(item.value()));
     });
   };
-  // Which card did the work changes nothing.
   Json wanted = provenance;
-  if (const Json::json_pointer device("/options/device");
-      wanted.contains(device) && record.contains(device))
-    wanted[device] = record[device];
+  if (wanted.contains(kDevice) && record.contains(kDevice)) wanted[kDevice] = record[kDevice];
   if (!holds(record, wanted) || !holds(record["checksums"], checksums_of(job, input_digest)))
     return {};
   record.update(
@@ -67,13 +68,22 @@ struct Started {
   Stopwatch stopwatch;
 };
 
-Json write_output(const Started& started, Output output, const Json& provenance) {
+Json write_record(const Started& started, Size size, const Json& results, const Json& provenance) {
   const Job& job = *started.job;
   Json record = {{"input", job.input.string()},
                  {"output", job.output.string()},
-                 {"width", output.image.width()},
-                 {"height", output.image.height()}};
-  record.update(output.results);
+                 {"width", size.width},
+                 {"height", size.height}};
+  record.update(results);
+  record["seconds"] = std::round(started.stopwatch.seconds() * 1000) / 1000;
+  record.update(provenance);
+  record["checksums"] = checksums_of(job, started.input_digest);
+  if (!job.record().empty()) write_atomically(job.record(), to_text(record, true) + "\n");
+  return record;
+}
+
+Json write_output(const Started& started, Output output, const Json& provenance) {
+  const Job& job = *started.job;
   output.image.color_tags = started.color_tags;
   write_image(job.output, output.image, to_text(provenance));
   std::error_code ignored;
@@ -86,11 +96,53 @@ Json write_output(const Started& started, Output output, const Json& provenance)
       write_atomically(path, std::get<std::string>(extra));
     }
   }
-  record["seconds"] = std::round(started.stopwatch.seconds() * 1000) / 1000;
-  record.update(provenance);
-  record["checksums"] = checksums_of(job, started.input_digest);
-  if (!job.record().empty()) write_atomically(job.record(), to_text(record, true) + "\n");
-  return record;
+  return write_record(started, output.image.size(), output.results, provenance);
+}
+
+Json run_video(const Job& job, const VideoOptions& options, const Json& provenance,
+               const Work& work, const JobListener& listener) {
+  Started started{&job};
+  VideoReader video(job.input, options);
+  started.input_digest = video_digest(job.input);
+  if (const auto complete = record_if_complete(job, started.input_digest, provenance))
+    return *complete;
+
+  Json identity = provenance;
+  identity[kDevice] = nullptr;
+  identity["input"] = started.input_digest;
+  auto paths = job.extras;
+  paths[""] = job.output;
+  ClipOutputs outputs(std::move(paths), identity);
+  const std::string comment = to_text(provenance);
+  const std::int64_t resumed = outputs.done();
+  std::error_code ignored;
+  if (is_frame_pattern(job.output)) std::filesystem::remove(job.record(), ignored);
+  Size size;
+  Frame frame{.state = outputs.state()};
+  for (std::int64_t i = 0; const auto time = video.next(); ++i) {
+    if (i == 0) size = video.image().size();
+    if (i < resumed) continue;
+    if (listener.frames) listener.frames(job, i, video.count());
+    const Stopwatch stopwatch;
+    static_cast<FrameTime&>(frame) = *time;
+    const Image image = video.image();
+    Output output = about(std::format("{}, frame {}", job.input.string(), frame.index),
+                          [&] { return work.run_frame(image, frame); });
+    output.image.color_tags = image.color_tags;
+    output.extras[""] = std::move(output.image);
+    output.results["seconds"] = std::round(stopwatch.seconds() * 1000) / 1000;
+    outputs.add(frame, output.results, output.extras, comment);
+  }
+  if (outputs.done() == 0) throw Error(job.input.string() + ": no frame of it can be decoded");
+  if (listener.frames) listener.frames(job, video.count(), video.count());
+
+  FrameSummary summary;
+  outputs.replay([&](const Json& results) { summary.add(results); });
+  std::filesystem::remove(job.record(), ignored);
+  outputs.finish(video.fps(), options.crf, comment, job.journal());
+  Json results = {{"fps", video.fps()}, {"resumed_frames", resumed}};
+  results.update(summary.json());
+  return write_record(started, size, results, provenance);
 }
 
 }  // namespace
@@ -126,6 +178,10 @@ void run_jobs(const std::vector<Job>& jobs, const Json& provenance, const Work& 
       if (job->input == refused) continue;
       std::optional<Json> complete;
       const bool read = attempt(*job, [&] {
+        if (const auto& video = job->video) {
+          complete = run_video(*job, *video, provenance, work, listener);
+          return;
+        }
         const Stopwatch stopwatch;
         if (!source || source->path != job->input) source.emplace(job->input);
         complete = record_if_complete(*job, source->digest, provenance);

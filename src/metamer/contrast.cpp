@@ -10,7 +10,6 @@
 #include <format>
 
 #include "features/steerable.hpp"
-#include "peri/core/parallel.hpp"
 
 namespace peri {
 namespace {
@@ -108,32 +107,12 @@ at::Tensor Contrast::variance(int channel, int level, Band band) const {
   }
 }
 
-/// From [windows, maps] to [maps, rows, columns] over a level's region: at each place, the sum of
-/// the windows' values times their weights there.
-at::Tensor Contrast::spread(const at::Tensor& values, int level) const {
-  const auto& [grid, region, windows] = model_.layout().levels[level];
-  const Size size = region.size();
-  const at::Tensor maps = at::zeros({values.size(1), size.height, size.width});
-  const at::Tensor by_map = values.t().contiguous();
-  parallel_for(by_map.size(0), [&](std::int64_t map) {
-    const float* value = by_map.data_ptr<float>() + map * by_map.size(1);
-    for (const Window& window : windows) {
-      const float factor = *value++;
-      for (int y = window.box.top; y < window.box.bottom; ++y) {
-        float* row = maps.data_ptr<float>() + map * size.area() + (y - region.top) * size.width;
-        for (int x = window.box.left; x < window.box.right; ++x)
-          row[x - region.left] += factor * window.at(x, y);
-      }
-    }
-  });
-  return maps.to(model_.backend().device);
-}
-
-/// Like spread, to [channels, bands, rows, columns], but as a mean of the power -`power`. That
-/// stays near the least value: a flat window forbids the contrast that its neighbour asks for.
+/// Like the model's spread, to [channels, bands, rows, columns], but as a mean of the power
+/// -`power`. That stays near the least value: a flat window forbids the contrast that its neighbour
+/// asks for.
 at::Tensor Contrast::blend(const at::Tensor& values, int level, double power) const {
-  const at::Tensor cover = spread(at::ones({values.size(0), 1}), level);
-  const at::Tensor inverse = spread((values + kTiny).pow(-power), level).add_(kTiny);
+  const at::Tensor cover = model_.spread(at::ones({values.size(0), 1}), level);
+  const at::Tensor inverse = model_.spread((values + kTiny).pow(-power), level).add_(kTiny);
   const at::Tensor mean = inverse.reciprocal_().mul_(cover).pow_(1 / power);
   return mean.mul_(cover).unflatten(0, {channels_, -1});
 }
@@ -161,7 +140,7 @@ at::Tensor Contrast::shaped_noise(Rng& rng) {
   for (int channel = 0; channel < channels_; ++channel)
     means.push_back(values(channel, "pixel_mean"));
   within(image, layout.levels[0].region) +=
-      spread(at::stack(means, 1) * trust, 0) / (spread(trust, 0) + kTiny);
+      model_.spread(at::stack(means, 1) * trust, 0) / (model_.spread(trust, 0) + kTiny);
   return within(image, layout.image).contiguous();
 }
 

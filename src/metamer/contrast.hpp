@@ -26,7 +26,6 @@ class Contrast {
  private:
   at::Tensor values(int channel, const std::string& name) const;
   at::Tensor variance(int channel, int level, Band band) const;
-  at::Tensor spread(const at::Tensor& values, int level) const;
   at::Tensor blend(const at::Tensor& values, int level, double power) const;
   at::Tensor noise(Rng& rng, Size size) const;
 

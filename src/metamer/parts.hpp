@@ -11,6 +11,7 @@ class Parts {
   /// Keeps a reference to `original`. One with no colour is a single grey part in every mode.
   Parts(const Image& original, ColorMode mode);
 
+  const Image& original() const { return original_; }
   std::vector<Image> split(const Image& image) const;
   Image join(const std::vector<Image>& parts) const;
 

@@ -22,6 +22,10 @@ Json summarize(const MongrelResult& result) {
           {"iterations", result.iterations()}};
 }
 
+const char* name_of(Continuity continuity) {
+  return std::array{"fresh", "saccade", "steady"}[static_cast<int>(continuity)];
+}
+
 Image loss_chart(const MongrelResult& result) {
   Series curve{"loss"};
   for (double step = 0; const double loss : result.losses) curve.points.push_back({step++, loss});

@@ -27,34 +27,52 @@ Synthesis::Synthesis(PooledModel& model, const Image& original)
                          .view({original.height(), original.width()})
                          .to(model.backend().device)),
       fovea_(space_.pixels_of(original) * (1 - periphery_)),
-      mismatch_(model, model.measure(space_.channels_of(original))),
-      contrast_(model, mismatch_.target(), original.channels()) {}
+      mismatch_(model, model.measure(space_.channels_of(original))) {}
 
-void Synthesis::start_from(Start noise, Rng rng) {
-  start_from(space_.to_pixels(noise == Start::kWhite ? contrast_.white_noise(rng)
-                                                     : contrast_.shaped_noise(rng)));
+Contrast& Synthesis::contrast() {
+  return contrast_ ? *contrast_ : contrast_.emplace(model_, mismatch_.target(), fovea_.size(0));
 }
 
-void Synthesis::start_from(const Image& image) { start_from(space_.pixels_of(image)); }
+at::Tensor Synthesis::noise(Start kind, Rng rng) {
+  return space_.to_pixels(kind == Start::kWhite ? contrast().white_noise(rng)
+                                                : contrast().shaped_noise(rng));
+}
 
 void Synthesis::start_from(const at::Tensor& pixels) {
+  begin(fovea_.addcmul(pixels.clamp(0, 1), periphery_), [&] { mobility_ = periphery_; });
+}
+
+void Synthesis::continue_from(const at::Tensor& pixels,
+                              const std::function<at::Tensor(const at::Tensor&)>& mobility) {
+  begin(pixels, [&] {
+    mobility_ = periphery_ * mobility(window_errors());
+    // Contrast that has to go must be as quick to move as contrast that has to come.
+    contrast_.emplace(model_, mismatch_.target().maximum(moments_), fovea_.size(0));
+  });
+  optimizer_->aim_at_share(0.4);
+}
+
+void Synthesis::begin(const at::Tensor& pixels, const std::function<void()>& prepare) {
   const auto objective = [this](const at::Tensor& point, at::Tensor& gradient) {
     const double loss = evaluate(point[0], gradient);
     gradient = gradient.unsqueeze(0);
     return at::tensor(loss);
   };
-  const auto preconditioner = [this](const at::Tensor& gradient) {
-    const at::Tensor on_channels = space_.channel_gradient(gradient[0] * periphery_);
-    return (space_.to_pixels(contrast_.precondition(on_channels)) * periphery_).unsqueeze(0);
+  const auto preconditioner = [this, prepare](const at::Tensor& gradient) {
+    if (!mobility_.defined()) prepare();
+    const at::Tensor on_channels = space_.channel_gradient(gradient[0] * mobility_);
+    return (space_.to_pixels(contrast().precondition(on_channels)) * mobility_).unsqueeze(0);
   };
-  optimizer_ = std::make_unique<Lbfgs>(fovea_.addcmul(pixels.clamp(0, 1), periphery_).unsqueeze(0),
-                                       objective, preconditioner, history_for(pixels.numel()));
+  mobility_.reset();
+  optimizer_ = std::make_unique<Lbfgs>(pixels.unsqueeze(0), objective, preconditioner,
+                                       history_for(pixels.numel()));
 }
 
 double Synthesis::evaluate(const at::Tensor& pixels, at::Tensor& gradient) {
   const at::Tensor clipped = pixels.clamp(0, 1), overshoot = pixels - clipped;
   at::Tensor on_moments;
-  const double loss = mismatch_.loss(model_.measure(space_.to_channels(clipped)), on_moments);
+  moments_ = model_.measure(space_.to_channels(clipped));
+  const double loss = mismatch_.loss(moments_, on_moments);
   const double weight = kOvershootWeight / static_cast<double>(pixels.numel());
   gradient = space_.pixel_gradient(model_.gradient(on_moments));
   gradient.addcmul_(gradient, overshoot.sign().abs_(), -1).add_(overshoot, 2 * weight);

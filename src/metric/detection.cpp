@@ -88,7 +88,7 @@ void check_fitted_on(const Calibration& calibration, const Backbone& backbone) {
 
 std::vector<Score> Scorer::operator()(const Image& reference, const Image& test,
                                       const ScoreOptions& options, const Progress& progress) const {
-  const Distances distances = meter_(reference, test, progress);
+  const Distances distances = meter_(reference, test, progress, options.viewing.gaze);
   std::vector<Score> scores;
   for (const Metric metric : meter_.metrics()) {
     Score& score = scores.emplace_back(metric, distances[scores.size()]);

@@ -95,10 +95,12 @@ Meter::Meter(std::vector<Metric> metrics, std::optional<Vgg> vgg, PooledOptions 
     throw UsageError("the metrics lpips and vgg need a VGG network");
 }
 
-Distances Meter::operator()(const Image& reference, const Image& test,
-                            const Progress& progress) const {
+Distances Meter::operator()(const Image& reference, const Image& test, const Progress& progress,
+                            std::optional<Point> gaze) const {
   check_same_size(reference, test);
-  return measure({&reference}, {&test}, pooled_, progress)[0];
+  PooledOptions pooled = pooled_;
+  if (gaze) pooled.windows.gaze = gaze;
+  return measure({&reference}, {&test}, pooled, progress)[0];
 }
 
 std::vector<Distances> Meter::patches(const Image& reference, const Image& test,

@@ -19,6 +19,11 @@ Json summarize(const Score& score, const Meter& meter) {
   return json;
 }
 
+double distance_in(const Json& summary) {
+  const Json& distance = summary.at("distance");
+  return distance.is_null() ? std::numeric_limits<double>::infinity() : distance.get<double>();
+}
+
 std::vector<std::string> distance_columns(const Meter& meter) {
   std::vector<std::string> columns;
   for (const Metric metric : meter.metrics()) {

@@ -3,6 +3,7 @@
 #include <format>
 #include <opencv2/imgproc.hpp>
 
+#include "image/mat.hpp"
 #include "peri/image/color.hpp"
 #include "plot/canvas.hpp"
 
@@ -17,10 +18,8 @@ cv::Mat heat_colors(const cv::Mat& levels) {
   return colors;
 }
 
-}  // namespace
-
-Image heat_map(const Image& backdrop, const std::vector<HeatCell>& cells,
-               const HeatMapOptions& options) {
+Image draw_heat(const Image& backdrop, const Image& heat, const std::vector<HeatCell>& cells,
+                const HeatMapOptions& options) {
   const double zoom = 1.0 * options.longer_side / std::max(backdrop.width(), backdrop.height());
   const auto place = [&](int x, int y) { return cv::Point(cvRound(x * zoom), cvRound(y * zoom)); };
   const cv::Point end = place(backdrop.width(), backdrop.height());
@@ -30,7 +29,8 @@ Image heat_map(const Image& backdrop, const std::vector<HeatCell>& cells,
   canvas.paste(resize(luma(backdrop), size), {0, 0});
 
   cv::Mat picture = canvas.pixels(cv::Rect(0, 0, size.width, size.height));
-  cv::Mat levels(picture.size(), CV_8U, cv::Scalar(0));
+  cv::Mat levels;
+  as_mat(resize(heat, size)).convertTo(levels, CV_8U, 255);
   for (const auto& [box, value, marked] : cells)
     levels(cv::Rect(place(box.left, box.top), place(box.right, box.bottom))) =
         255 * (value - options.low) / (options.high - options.low);
@@ -39,6 +39,9 @@ Image heat_map(const Image& backdrop, const std::vector<HeatCell>& cells,
     if (marked)
       cv::circle(picture, place(box.left + box.right, box.top + box.bottom) / 2, 3,
                  cv::Scalar::all(255), cv::FILLED, cv::LINE_AA);
+  for (const Box& box : options.outlines)
+    cv::rectangle(picture, place(box.left, box.top), place(box.right, box.bottom),
+                  cv::Scalar::all(255));
 
   const cv::Rect bar(width / 2 - 256, size.height + 42, 512, 20);
   cv::Mat ramp(bar.size(), CV_8U);
@@ -49,6 +52,17 @@ Image heat_map(const Image& backdrop, const std::vector<HeatCell>& cells,
     canvas.text(std::format("{:.3g}", std::lerp(options.low, options.high, tick / 5.0)),
                 {bar.x + tick * bar.width / 5, bar.br().y + 18}, Align::kCenter);
   return canvas.to_image();
+}
+
+}  // namespace
+
+Image heat_map(const Image& backdrop, const std::vector<HeatCell>& cells,
+               const HeatMapOptions& options) {
+  return draw_heat(backdrop, Image::filled({1, 1}, 1, 0), cells, options);
+}
+
+Image heat_map(const Image& backdrop, const Image& heat, const HeatMapOptions& options) {
+  return draw_heat(backdrop, heat, {}, options);
 }
 
 }  // namespace peri

@@ -46,6 +46,12 @@ Sampler::Sampler(SamplingOptions options) : options_(std::move(options)) {
   if (!options_.mask) ranks_.emplace(options_.seed);
 }
 
+Sampler Sampler::looking_at(std::optional<Point> gaze) const {
+  Sampler moved = *this;
+  moved.options_.viewing.gaze = gaze;
+  return moved;
+}
+
 Mask Sampler::mask(Size size) const {
   if (!ranks_) return options_.mask.value_or(Mask());
   Mask mask = options_.rate ? ranks_->uniform(size, *options_.rate)

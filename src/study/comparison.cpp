@@ -75,14 +75,16 @@ void ComparisonOptions::validate() const {
 }
 
 std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, ClassBy by,
-                                      const std::filesystem::path& ignored) {
+                                      const std::filesystem::path& ignored, bool videos) {
   namespace fs = std::filesystem;
   const auto full = [](const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); };
   std::vector<ClassedPhoto> photos;
   std::set<fs::path> seen;
   for (const std::string& input : inputs) {
     const bool folder = fs::is_directory(input);
-    for (const fs::path& path : folder ? list_images(input, true) : expand_inputs({input})) {
+    const FileTest wanted = videos ? has_video_extension : has_image_extension;
+    for (const fs::path& path :
+         folder ? list_images(input, true, wanted) : expand_inputs({input})) {
       const fs::path parent = full(fs::absolute(path).parent_path());
       if (!ignored.empty() && parent == full(ignored)) {
         if (folder && full(input) != parent) continue;
@@ -95,7 +97,8 @@ std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, Cl
                                                        : stem.substr(0, stem.find('_'))});
     }
   }
-  if (photos.empty()) throw Error("the inputs hold no images");
+  if (photos.empty())
+    throw Error(std::format("the inputs hold no {}", videos ? "videos" : "images"));
   return photos;
 }
 

@@ -214,4 +214,41 @@ Experiment abx_experiment(const AbxOptions& options, const Device& device) {
   return experiment;
 }
 
+void ClipOptions::validate() const {
+  if (scaling.empty()) throw OptionError("scaling", "must list the scalings to test");
+  check_stimulus_levels("scaling", scaling, 0.01, 1.5);
+  mongrel.validate();
+}
+
+Experiment clips_experiment(const ClipOptions& options, const Device& device) {
+  options.validate();
+  Experiment experiment;
+  experiment.reference = [options](const Image& frame) {
+    return options.mongrel.color == ColorMode::kGray ? luma(frame).quantized() : frame;
+  };
+  std::vector<std::string> conditions;
+  for (const double scaling : options.scaling) {
+    MongrelOptions mongrel = options.mongrel;
+    mongrel.statistics.windows.scale = scaling;
+    const auto steady = std::make_shared<SteadyMongrels>(mongrel, device);
+    conditions.push_back(options.scaling.size() > 1 ? std::format("mongrel-{}", scaling)
+                                                    : "mongrel");
+    experiment.versions.push_back(
+        {.name = conditions.back(),
+         .make_frame = [steady](const Image& frame, std::string& state, std::optional<Point> gaze) {
+           const FrameMongrel result = steady->next(frame, state, gaze);
+           return Output{result.image, {{"error", result.error.total}}};
+         }});
+  }
+  experiment.columns = {"clip", "condition", "road_user"};
+  // One trial a clip, so that nobody sees a scene twice in a block.
+  experiment.trials = [conditions](const StimulusSource& source) {
+    Arrangements turns = {{source.path(Experiment::kReference), "natural", source.image_class}};
+    for (const std::string& condition : conditions)
+      turns.push_back({source.path(condition), condition, source.image_class});
+    return std::vector<Arrangements>(1, turns);
+  };
+  return experiment;
+}
+
 }  // namespace peri

@@ -18,7 +18,9 @@ std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy c
       throw OptionError("output", "must lie outside the folder " + input, jobs.output);
   }
   std::map<fs::path, std::string> classes;
-  for (const auto& [path, image_class] : find_photos(std::exchange(jobs.inputs, {}), class_by)) {
+  for (const auto& [path, image_class] :
+       find_photos(std::exchange(jobs.inputs, {}), class_by, {}, jobs.video.has_value())) {
+    if (jobs.video && !is_video(path)) throw UsageError(path.string() + " is not a video");
     jobs.inputs.push_back(path);
     classes[path] = image_class;
   }
@@ -35,16 +37,20 @@ std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy c
   return sources;
 }
 
-Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& progress) {
+Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& progress,
+                    Frame* frame, std::optional<Point> gaze) {
   Output output{experiment.reference(photo)};
-  for (std::int64_t done = 0; const auto& [name, make] : experiment.versions) {
+  std::map<std::string, std::string> states;
+  if (frame && !frame->state.empty()) Json::from_cbor(frame->state).get_to(states);
+  for (std::int64_t done = 0; const auto& [name, make, make_frame] : experiment.versions) {
     progress(done++, std::ssize(experiment.versions), name);
-    Output version = make(output.image);
+    Output version = frame ? make_frame(output.image, states[name], gaze) : make(output.image);
     version.image.color_tags = photo.color_tags;  // Or a viewer might tell it by its colours.
     output.extras[name + "/"] = std::move(version.image);
     output.results["stimuli"][name] = version.results;
   }
   progress(std::ssize(experiment.versions), std::ssize(experiment.versions));
+  if (frame) frame->state.clear(), Json::to_cbor(states, frame->state);
   return output;
 }
 

@@ -96,6 +96,10 @@ Lbfgs::Lbfgs(const at::Tensor& starts, Objective objective, Preconditioner preco
                          .with_y = std::vector<std::vector<double>>(history)});
 }
 
+void Lbfgs::aim_at_share(double share) {
+  for (Problem& problem : problems_) problem.length = share;
+}
+
 bool Lbfgs::finished() const { return std::ranges::all_of(problems_, &Problem::finished); }
 
 bool Lbfgs::step() {

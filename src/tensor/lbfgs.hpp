@@ -18,6 +18,9 @@ class Lbfgs {
   /// Evaluates the objective at `starts`. It keeps 2 * `history` tensors of that size.
   Lbfgs(const at::Tensor& starts, Objective objective, Preconditioner preconditioner, int history);
 
+  /// The first step aims at a loss of 0. Where only a share of the loss can go, aim at that.
+  void aim_at_share(double share);
+
   /// Evaluates the objective once, and moves each problem whose loss fell enough. Returns whether
   /// any did.
   bool attempt();

@@ -32,7 +32,7 @@ TEST(Synthesis, TheComposedFormThatAGpuRunsTakesTheSameSteps) {
   const auto after_three_steps = [&](Form form) {
     PooledModel model(original.size(), 3, kSmall, {.form = form});
     Synthesis synthesis(model, original);
-    synthesis.start_from(Start::kShaped, Rng(1));
+    synthesis.start_from(synthesis.noise(Start::kShaped, Rng(1)));
     for (int i = 0; i < 3; ++i) EXPECT_TRUE(synthesis.step());
     return synthesis.image();
   };

@@ -36,14 +36,23 @@ Sampler SamplingFlags::sampler(bool uses_regions) {
   return Sampler(std::move(options_));
 }
 
-Output SamplingFlags::output(Image image, const Image& input, const Mask& mask) const {
-  const std::int64_t samples = mask.count();
-  const double percent =
-      100.0 * static_cast<double>(samples) / static_cast<double>(mask.size().area());
-  Output output{std::move(image), {{"samples", samples}, {"sampled_percent", percent}}};
-  if (tool_.given("--write-mask")) output.extras["--write-mask"] = mask.to_image();
-  if (tool_.given("--write-sparse")) output.extras["--write-sparse"] = masked(input, mask);
-  return output;
+void SamplingFlags::for_each_frame(
+    const Sampler& sampler,
+    const std::function<Image(const Image&, const Mask&, const Sampler&, const Progress&)>&
+        rebuild) {
+  tool_.for_each_frame([&](const Image& input, Frame* frame, const Progress& progress) {
+    const Sampler looking = sampler.looking_at(viewing_.gaze.at(input.size(), frame));
+    const Mask mask = looking.mask(input.size());
+    const std::int64_t samples = mask.count();
+    const double percent =
+        100.0 * static_cast<double>(samples) / static_cast<double>(mask.size().area());
+    Output output{rebuild(input, mask, looking, progress),
+                  {{"samples", samples}, {"sampled_percent", percent}}};
+    output.results.update(viewing_.gaze.facts());
+    if (tool_.given("--write-mask")) output.extras["--write-mask"] = mask.to_image();
+    if (tool_.given("--write-sparse")) output.extras["--write-sparse"] = masked(input, mask);
+    return output;
+  });
 }
 
 }  // namespace peri::cli

@@ -16,8 +16,11 @@ class SamplingFlags {
   /// that the regions matter even where they do not set the density.
   Sampler sampler(bool uses_regions = false);
 
-  /// `image` with the count of samples, and the mask and sparse image where they were asked for.
-  Output output(Image image, const Image& input, const Mask& mask) const;
+  /// Samples each image and frame, and writes what `rebuild` makes of it, with the count of
+  /// samples, and the mask and sparse image where they were asked for.
+  void for_each_frame(const Sampler& sampler,
+                      const std::function<Image(const Image&, const Mask&, const Sampler&,
+                                                const Progress&)>& rebuild);
 
  private:
   Tool& tool_;

@@ -57,6 +57,35 @@ void Tool::add_shard_option() {
       ->group("General");
 }
 
+void Tool::add_video_options() {
+  jobs.video.emplace();
+  if (CLI::Option* input = get_option_no_throw("input")) {
+    input->description(
+        "Images, videos, frame_%04d.png, folders, @list.txt, or - for standard input");
+    get_option("--output")->description("An image, a video, a pattern, a folder, or - for a PNG");
+  }
+  option("--frames", frames_, "From frame FIRST, counted from 0, up to but without END")
+      ->type_name("FIRST:END")
+      ->group("Video");
+  option("--fps", video_.fps, "Of numbered frames; 30 by default")->group("Video");
+  option("--crf", video_.crf, "Write lossy H.264 that plays anywhere; 18 is good")->group("Video");
+}
+
+VideoOptions Tool::resolve_video(const std::vector<std::filesystem::path>& inputs,
+                                 const std::vector<std::filesystem::path>& outputs) {
+  if (std::ranges::none_of(inputs, is_video)) {
+    forbid({"--frames"}, "without a video");
+    forbid(video_flags, "without a video");
+  }
+  if (std::ranges::none_of(inputs, is_frame_pattern))
+    forbid({"--fps"}, "without numbered frames, since a video has its own rate");
+  if (std::ranges::none_of(outputs, has_video_extension))
+    forbid({"--crf"}, "unless a video file is written");
+  if (frames_) video_.frames = FrameRange::parse(*frames_);
+  video_.validate();
+  return video_;
+}
+
 void Tool::add_extra_output(const std::string& flag, const std::string& extension,
                             const std::string& help) {
   const auto set = [this, flag, extension](const std::string& destination) {
@@ -141,16 +170,38 @@ Json Tool::provenance() const {
 }
 
 void Tool::for_each_image(const std::function<Output(const Image&, const Progress&)>& work) {
-  for_each_batch({[&](const std::vector<Image>& images) {
+  for_each_frame(
+      [&](const Image& image, Frame*, const Progress& progress) { return work(image, progress); });
+}
+
+void Tool::for_each_frame(
+    const std::function<Output(const Image&, Frame*, const Progress&)>& work) {
+  const auto on_images = [&](const std::vector<Image>& images) {
     std::vector<Output> outputs(1);
-    outputs[0] =
-        work(images[0], progress_bar(std::format("image {} of {}", finished_ + 1, planned_)));
+    outputs[0] = work(images[0], nullptr,
+                      progress_bar(std::format("image {} of {}", finished_ + 1, planned_)));
     return outputs;
-  }});
+  };
+  const auto on_frame = [&](const Image& image, Frame& frame) { return work(image, &frame, {}); };
+  for_each_batch({.run = on_images, .run_frame = on_frame});
 }
 
 void Tool::for_each_batch(const Work& work) {
-  const std::vector<Job> planned = plan_jobs(jobs);
+  JobOptions whole = jobs;  // Every shard must take or refuse the same flags.
+  whole.shard = JobOptions().shard;
+  std::vector<Job> all = plan_jobs(whole), planned;
+  if (jobs.video) {
+    std::vector<std::filesystem::path> inputs, outputs;
+    for (const Job& job : all) {
+      inputs.push_back(job.input), outputs.push_back(job.output);
+      for (const auto& [name, path] : job.extras) outputs.push_back(path);
+    }
+    const VideoOptions video = resolve_video(inputs, outputs);
+    for (Job& job : all)
+      if (job.video) job.video = video;
+  }
+  for (const std::size_t i : shard_indices(jobs.shard, all.size()))
+    planned.push_back(std::move(all[i]));
   const Json made_with = provenance();
   log_debug(to_text(made_with));
   planned_ = std::ssize(planned);
@@ -171,7 +222,17 @@ void Tool::for_each_batch(const Work& work) {
     fail(message);
     batch(++finished_, planned_);
   };
-  run_jobs(planned, made_with, work, {done, failed});
+  Progress frame_bar;
+  const Job* shown = nullptr;
+  const auto frames = [&](const Job& job, std::int64_t finished, std::int64_t total) {
+    if (std::exchange(shown, &job) != &job) {
+      frame_bar = progress_bar("frames of " + job.input.filename().string());
+      if (finished > 0)
+        log_info(std::format("{}: resuming after {} frames", job.output.string(), finished));
+    }
+    frame_bar(finished, total);
+  };
+  run_jobs(planned, made_with, work, {done, failed, frames});
   if (skipped > 0) log_info(std::format("skipped {} of {} that were complete", skipped, planned_));
 }
 

@@ -20,6 +20,11 @@ class Tool : public Settings {
   /// INPUT..., -o and --shard.
   void add_job_options();
   void add_shard_option();
+  /// --frames, --fps and --crf. Videos and patterns may then be among the inputs.
+  void add_video_options();
+  /// Refuses those flags and `video_flags` where these files leave them no effect.
+  VideoOptions resolve_video(const std::vector<std::filesystem::path>& inputs,
+                             const std::vector<std::filesystem::path>& outputs);
   /// A flag that names a further output of each job, filled from Output::extras[flag].
   void add_extra_output(const std::string& flag, const std::string& extension,
                         const std::string& help);
@@ -54,18 +59,24 @@ class Tool : public Settings {
 
   /// Runs `work` on every input and writes what it returns.
   void for_each_image(const std::function<Output(const Image&, const Progress&)>& work);
+  /// The same for images and the frames of videos. The frame is null for an image.
+  void for_each_frame(const std::function<Output(const Image&, Frame*, const Progress&)>& work);
   void for_each_batch(const Work& work);
   /// Prints a result on standard output: as JSON with --json, or else `line` if there is one.
   void print(const Json& result, const std::string& line = "") const;
   /// Logs a failure that does not stop the run, but decides its exit status.
   void fail(const std::string& message, int status = 1);
+  bool failed() const { return status_ != 0; }
 
   JobOptions jobs;
+  std::vector<std::string> video_flags;  ///< The tool's own that have no effect on images.
 
  private:
   std::string command_;
   Json facts_ = Json::object();
   std::optional<int> threads_;
+  std::optional<std::string> frames_;
+  VideoOptions video_;
   bool json_ = false;
   bool quiet_ = false;
   bool verbose_ = false;

@@ -27,9 +27,13 @@ Display read_display(const std::filesystem::path& path) {
 
 }  // namespace
 
-ViewingFlags::ViewingFlags(Tool& tool) : tool_(tool) {
-  tool.start_group("Viewing");
-  tool.option("--gaze", viewing_.gaze, "Pixels from the top left; the centre by default");
+ViewingFlags::ViewingFlags(Tool& tool) : gaze((tool.start_group("Viewing"), tool)), tool_(tool) {
+  if (!tool.jobs.video) {
+    for (const std::string& flag : gaze.names())
+      if (flag != "--gaze") tool.get_option(flag)->group("");
+    tool.get_option("--gaze")->type_name("X,Y")->description(
+        "Pixels from the top left; the centre by default");
+  }
   tool.option("--display", display_, "The screen that the image is fitted to")
       ->type_name("NAME|FILE");
   tool.option("--native", viewing_.native, "Show it there pixel for pixel instead");
@@ -37,7 +41,8 @@ ViewingFlags::ViewingFlags(Tool& tool) : tool_(tool) {
 }
 
 void ViewingFlags::forbid(const std::string& reason) {
-  tool_.forbid({"--gaze", "--display", "--native", "--ppd"}, reason);
+  tool_.forbid(gaze.names(), reason);
+  tool_.forbid({"--display", "--native", "--ppd"}, reason);
 }
 
 Viewing ViewingFlags::resolve() {
@@ -52,6 +57,8 @@ Viewing ViewingFlags::resolve() {
                     {"width-cm", display.width_cm},
                     {"distance-cm", display.distance_cm}}}});
   }
+  gaze.resolve();
+  viewing_.gaze = tool_.jobs.video ? gaze.point : gaze.at({}, nullptr);
   viewing_.validate();
   return viewing_;
 }

@@ -1,7 +1,7 @@
 #pragma once
 #include <string>
 
-#include "common/tool.hpp"
+#include "common/gaze_follower.hpp"
 #include "peri/field/field.hpp"
 
 namespace peri::cli {
@@ -13,8 +13,10 @@ class ViewingFlags {
 
   /// Refuses them all, since they would have no effect.
   void forbid(const std::string& reason);
-  /// Reads the display.
+  /// Reads the display, and a gaze file if the tool takes videos.
   Viewing resolve();
+
+  GazeFollower gaze;
 
  private:
   Tool& tool_;

@@ -36,5 +36,7 @@ std::filesystem::path find_named(const char* field, const std::string& name_or_f
 
 /// The SHA-256 of `bytes` in hexadecimal.
 std::string sha256(std::string_view bytes);
+/// The same of a file of any size.
+std::string file_sha256(const std::filesystem::path& path);
 
 }  // namespace peri

@@ -31,6 +31,10 @@ class TableReader {
   TableReader(const std::filesystem::path& path, std::string_view text,
               const std::function<bool(const std::string&)>& is_expected,
               const std::string& wanted);
+  /// For a format with these columns in this order. If no header names the first, the table starts
+  /// at the first row that holds a number.
+  static TableReader with_optional_header(const std::filesystem::path& path,
+                                          const std::vector<std::string>& columns);
   /// An empty table for `add_row` to fill, from a file that is laid out in another way.
   static TableReader with_columns(std::filesystem::path path, std::vector<std::string> columns);
   /// `number` is the row's in the file, from 1.
@@ -67,6 +71,7 @@ class TableReader {
   };
 
   TableReader() = default;
+  void read_rows(std::string_view text, std::uint32_t header_row);
 
   std::filesystem::path path_;
   std::vector<std::string> columns_;

@@ -28,8 +28,10 @@ bool has_image_extension(const std::filesystem::path& path);
 /// Throws UsageError unless it is of a format that Perifovea writes.
 void check_image_extension(const std::filesystem::path& path);
 
-/// The images in `folder`, by extension, sorted and without hidden files.
+using FileTest = bool (*)(const std::filesystem::path&);
+/// The images in `folder`, or other `wanted` files, sorted and without hidden files.
 std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder,
-                                               bool recursive = false);
+                                               bool recursive = false,
+                                               FileTest wanted = has_image_extension);
 
 }  // namespace peri

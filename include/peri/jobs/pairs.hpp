@@ -6,6 +6,7 @@
 
 #include "peri/core/table.hpp"
 #include "peri/image/image.hpp"
+#include "peri/video/video.hpp"
 
 namespace peri {
 
@@ -33,6 +34,24 @@ struct PairList {
   /// From the columns `reference` and `test`, and `eccentricity`, `x` and `y` if they are there.
   /// Paths are relative to the table's folder.
   static PairList read(const std::filesystem::path& table);
+};
+
+/// Two videos in step. The range applies to both, unless the test has just its number of frames.
+class VideoPair {
+ public:
+  /// Throws Error if the numbers of frames differ.
+  VideoPair(const std::filesystem::path& reference, const std::filesystem::path& test,
+            const VideoOptions& options);
+
+  const VideoReader& reference() const { return reference_; }
+  /// The reference's time of the next pair, if there is one.
+  std::optional<FrameTime> next();
+  std::pair<Image, Image> images();
+
+ private:
+  std::filesystem::path reference_path_, test_path_;
+  VideoReader reference_;
+  VideoReader test_;
 };
 
 }  // namespace peri

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "peri/video/video.hpp"
+
 namespace peri {
 
 /// A further file that each job writes, such as its mask.
@@ -20,6 +22,7 @@ struct JobOptions {
   std::vector<std::filesystem::path> other_inputs;  ///< Such as a mask: never overwritten either.
   /// If positive, each input gives this many jobs, whose outputs in folders are STEM-0000.png on.
   int parts = 0;
+  std::optional<VideoOptions> video;  ///< Set if videos and patterns may be among the inputs.
 };
 
 struct Job {
@@ -27,10 +30,13 @@ struct Job {
   std::filesystem::path output;
   std::map<std::string, std::filesystem::path> extras;
   int part = 0;
-  bool in_batch = false;  ///< Then it is skipped if an earlier run completed it.
+  bool in_batch = false;              ///< Then it is skipped if an earlier run completed it.
+  std::optional<VideoOptions> video;  ///< Set if the input is one. Then so are its image outputs.
 
   /// Where the record of how `output` was made goes; empty for standard output.
   std::filesystem::path record() const;
+  /// Where a video's results go, a line of JSON for each frame.
+  std::filesystem::path journal() const;
 };
 
 /// The items of share "I/N", counted from 0. The shares are disjoint and complete.

@@ -3,11 +3,11 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "peri/core/json.hpp"
 #include "peri/image/image.hpp"
+#include "peri/jobs/clip.hpp"
 #include "peri/jobs/plan.hpp"
 
 namespace peri {
@@ -16,14 +16,15 @@ namespace peri {
 struct Output {
   Image image;
   Json results = Json::object();  ///< Figures for the record.
-  /// By the names in JobOptions::extras: an image, or a file's text. Others are ignored.
-  std::map<std::string, std::variant<Image, std::string>> extras;
+  OutputParts extras;             ///< By the names in JobOptions::extras. Others are ignored.
 };
 
 /// What the runner tells its caller after each job.
 struct JobListener {
   std::function<void(const Json& record)> done;
   std::function<void(const std::string& message)> failed;
+  /// Before each frame of a video, and after its last. A resumed job does not start at 0.
+  std::function<void(const Job& job, std::int64_t done, std::int64_t total)> frames;
 };
 
 /// What a tool does with its inputs.
@@ -33,6 +34,8 @@ struct Work {
   int batch = 1;
   /// For jobs in parts: takes one from the input.
   std::function<Image(const Image& input, int part)> take_part;
+  /// Makes an output of each frame of a video, in order. Texts among its extras are CSV tables.
+  std::function<Output(const Image&, Frame&)> run_frame;
 };
 
 /// Runs one job, and returns the line that says why it failed, if it did. Options that do not suit
@@ -42,7 +45,7 @@ std::optional<std::string> try_job(const std::string& subject, bool alone,
 
 /// Reads each job's input, does the work, and writes the output with a record of `provenance` and
 /// the results. A job of a batch is skipped if its record shows the same provenance and the same
-/// files as now. A bad file stops only its own job.
+/// files as now. A video resumes after its last finished frame. A bad file stops only its own job.
 void run_jobs(const std::vector<Job>& jobs, const Json& provenance, const Work& work,
               const JobListener& listener);
 

@@ -1,11 +1,12 @@
 #pragma once
 #include "peri/core/json.hpp"
-#include "peri/metamer/mongrel.hpp"
+#include "peri/metamer/steady.hpp"
 
 namespace peri {
 
 /// The error in all and by family, whether it converged, why it stopped, and after how many steps.
 [[nodiscard]] Json summarize(const MongrelResult& result);
+const char* name_of(Continuity continuity);
 
 /// The loss against the steps, on a logarithmic axis.
 [[nodiscard]] Image loss_chart(const MongrelResult& result);

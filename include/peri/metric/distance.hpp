@@ -40,8 +40,9 @@ class Meter {
   }
 
   /// Throws Error if the sizes differ, or are too small for a metric. Grey is compared with colour
-  /// as RGB.
-  Distances operator()(const Image& reference, const Image& test, const Progress& = {}) const;
+  /// as RGB. A `gaze` takes the place of the pooled options' own.
+  Distances operator()(const Image& reference, const Image& test, const Progress& = {},
+                       std::optional<Point> gaze = {}) const;
   /// The same for patches of one size, each as if it were a pair of its own.
   std::vector<Distances> patches(const Image& reference, const Image& test,
                                  const std::vector<Box>& boxes, const Progress& = {}) const;

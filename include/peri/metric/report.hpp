@@ -8,6 +8,8 @@ namespace peri {
 /// "metric", "distance", and where they apply "backbone", "layers", "probability",
 /// "worst_probability" and "patches".
 Json summarize(const Score& score, const Meter& meter);
+/// The distance in such a summary. JSON writes an infinite PSNR as null.
+double distance_in(const Json& summary);
 
 /// The columns of a table of distances: a metric's name, or "vgg16:conv1_1" and so on.
 std::vector<std::string> distance_columns(const Meter& meter);

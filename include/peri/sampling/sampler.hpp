@@ -28,6 +28,8 @@ class Sampler {
   explicit Sampler(SamplingOptions options);
 
   const SamplingOptions& options() const { return options_; }
+  /// The same pattern, with its density following another gaze.
+  Sampler looking_at(std::optional<Point> gaze) const;
 
   /// Throws if the mask would be empty, or the image all fovea.
   Mask mask(Size size) const;

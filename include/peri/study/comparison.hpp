@@ -44,8 +44,10 @@ enum class ClassBy {
 };
 
 /// The files, lists and folders of `inputs`, to any depth, but for what lies under `ignored`.
+/// With `videos`, it is those that folders give.
 std::vector<ClassedPhoto> find_photos(const std::vector<std::string>& inputs, ClassBy by,
-                                      const std::filesystem::path& ignored = {});
+                                      const std::filesystem::path& ignored = {},
+                                      bool videos = false);
 
 /// Scores every contender at every value of a sweep, on the same samples of each photograph.
 class MethodComparison {

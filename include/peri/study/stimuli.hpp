@@ -29,6 +29,9 @@ struct StimulusSource {
 struct StimulusVersion {
   std::string name;
   std::function<Output(const Image& reference)> make;
+  /// In its place, for a clip. `state` passes from frame to frame.
+  std::function<Output(const Image& reference, std::string& state, std::optional<Point> gaze)>
+      make_frame;
 };
 
 /// The same trial in each of the arrangements that are to be balanced, such as left and right.
@@ -76,12 +79,23 @@ struct AbxOptions {
 
 Experiment abx_experiment(const AbxOptions& options, const Device& device = {});
 
+/// Which road user is in the clip, and how soon is it seen? The versions are steady mongrels.
+struct ClipOptions {
+  std::vector<double> scaling;
+  MongrelOptions mongrel;
+  void validate() const;
+};
+
+Experiment clips_experiment(const ClipOptions& options, const Device& device = {});
+
 /// Finds the photographs of `jobs`, sends each version to its own folder in `jobs.output`, and
 /// returns the sources of all shards.
 std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy class_by,
                                          JobOptions& jobs);
-/// The reference, with the other versions as the extras that `plan_stimuli` names.
-Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {});
+/// The reference, with the other versions as the extras that `plan_stimuli` names. `frame` and
+/// `gaze` are for clips.
+Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {},
+                    Frame* frame = nullptr, std::optional<Point> gaze = {});
 /// Whether all of a source's images are in the folder.
 bool has_stimuli(const std::filesystem::path& folder, const Experiment& experiment,
                  const StimulusSource& source);

@@ -1,0 +1,32 @@
+#pragma once
+#include <span>
+
+#include "peri/image/image.hpp"
+
+namespace peri {
+
+/// How the regions of a picture moved between two frames. It is smooth over about a twentieth of
+/// the frame, so it holds no outlines, and exactly 0 wherever motion explains no change.
+class Flow {
+ public:
+  /// Both are of one size. Only their luma counts.
+  Flow(const Image& before, const Image& now);
+
+  /// Whether the two show different scenes.
+  bool cut() const { return cut_; }
+  /// From where it was in the earlier frame to this pixel of the later one.
+  Point at(int x, int y) const;
+  /// Moves one plane of values, row by row, as the picture moved.
+  void carry(std::span<float> plane) const;
+
+ private:
+  Size size_;
+  bool cut_ = false;
+  Buffer<float> sources_;  ///< x and y in the earlier frame, for each pixel.
+};
+
+/// A grey image that is 1 near wherever two frames differ by more than a camera's noise, and falls
+/// smoothly to exactly 0 about a thirtieth of the frame away.
+[[nodiscard]] Image surroundings_of_change(const Image& one, const Image& other);
+
+}  // namespace peri
