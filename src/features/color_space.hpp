@@ -11,6 +11,9 @@ namespace peri {
 class ColorSpace {
  public:
   ColorSpace(const Image& image, c10::Device device);
+  /// The same space again, from its matrix.
+  explicit ColorSpace(const at::Tensor& matrix) : forward_(matrix), inverse_(matrix.inverse()) {}
+  const at::Tensor& matrix() const { return forward_; }
 
   /// [channels, height, width] on the device, in the image's own colours.
   at::Tensor pixels_of(const Image& image) const;

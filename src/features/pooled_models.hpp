@@ -11,6 +11,8 @@ class PooledModels {
   PooledModels(const PooledOptions& options, Backend backend)
       : options_(options), backend_(backend) {}
 
+  c10::Device device() const { return backend_.device; }
+
   /// Without a `gaze`, the options' own holds.
   PooledModel& get(Size size, int channels, std::optional<Point> gaze) {
     PooledOptions options = options_;

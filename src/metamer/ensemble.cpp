@@ -17,7 +17,7 @@ bool is_snapshot_step(unsigned step) {
 }  // namespace
 
 Ensemble::Ensemble(const Image& original, const MongrelOptions& options, PooledModels& models,
-                   std::optional<Point> gaze)
+                   std::optional<Point> gaze, const std::optional<ColorSpace>& space)
     : options_(options),
       parts_(original, options.color),
       targets_(parts_.split(original)),
@@ -25,7 +25,7 @@ Ensemble::Ensemble(const Image& original, const MongrelOptions& options, PooledM
   if (const auto& start = options.start_image; start && start->size() != original.size())
     throw Error(std::format("the start image is {}x{}, but the original is {}x{}", start->width(),
                             start->height(), original.width(), original.height()));
-  for (const Image& target : targets_) syntheses.emplace_back(*model_, target);
+  for (const Image& target : targets_) syntheses.emplace_back(*model_, target, space);
 }
 
 Rng Ensemble::rng(std::size_t part) const {

@@ -11,7 +11,7 @@ class Ensemble {
  public:
   /// Keeps references to the original and the options.
   Ensemble(const Image& original, const MongrelOptions& options, PooledModels& models,
-           std::optional<Point> gaze = {});
+           std::optional<Point> gaze = {}, const std::optional<ColorSpace>& space = {});
 
   /// A whole synthesis, from the start that the options ask for.
   MongrelResult afresh(const Progress& progress = {});

@@ -17,11 +17,13 @@ namespace peri {
 namespace {
 
 // These were found by trial on traffic scenes. The errors are multiples of a fresh mongrel's.
-constexpr double kFrameSlack = 1.5;      // A steady frame stops at this error.
+constexpr double kFrameSlack = 1.6;      // A steady frame stops at this error.
 constexpr double kWindowSlack = 1.3;     // A window below this stays as it is...
 constexpr double kFullMobility = 0.1;    // ...and moves freely from this much above it.
-constexpr double kMobilityAtRest = 0.5;  // Of a pixel where the scene has not changed.
+constexpr double kMobilityAtRest = 0.4;  // Of a pixel where the scene has not changed.
 constexpr double kSettling = 0.08;  // A place that was left is free to move for 1 / this frames.
+// Carried faithfully through one window after another, a shape would become the original's.
+constexpr double kRipple = 0.15;
 constexpr int kLeastSteadySteps = 3;
 constexpr int kLeastSaccadeSteps = 25;
 
@@ -30,7 +32,10 @@ constexpr int kLeastSaccadeSteps = 25;
 struct Trail {
   at::Tensor source, pixels;            ///< The last frame, and its mongrel.
   at::Tensor rest_source, rest_pixels;  ///< Each place of those, as it was when it last lay still.
-  at::Tensor unsettled;  ///< Where the scene came to a new rest lately, from 1 down to 0.
+  at::Tensor clean_pixels;  ///< The latter, without what passing objects did to their windows.
+  at::Tensor unsettled;     ///< Where the scene came to a new rest lately, from 1 down to 0.
+  at::Tensor
+      colors;  ///< The shot's ColorSpace. If each frame had its own, all windows would change.
   at::Tensor gaze;
   at::Tensor nearest;  ///< Each pixel's least distance from a gaze since it was noise.
   at::Tensor goal;     ///< The error at which a steady frame stops.
@@ -38,9 +43,9 @@ struct Trail {
   at::Tensor raised;   ///< Those, raised for the windows that keep missing them in a still scene.
   at::Tensor errors;   ///< As the last frame ended.
 
-  std::array<at::Tensor*, 11> fields() {
-    return {&source,  &pixels, &rest_source, &rest_pixels, &unsettled, &gaze,
-            &nearest, &goal,   &bars,        &raised,      &errors};
+  std::array<at::Tensor*, 13> fields() {
+    return {&source, &pixels,  &rest_source, &rest_pixels, &clean_pixels, &unsettled, &colors,
+            &gaze,   &nearest, &goal,        &bars,        &raised,       &errors};
   }
 
   void decode(const std::string& state, c10::Device device) {
@@ -66,37 +71,45 @@ class Continuation {
         source_(on_device(now_)),
         point_(ensemble.model().options().windows.gaze.value_or(Point())) {}
 
-  FrameMongrel run() {
-    const at::Tensor gaze = at::tensor({point_.x, point_.y}).to(source_.options());
-    FrameMongrel result;
-    if (!carry_last_mongrel()) {
-      result = {ensemble_.afresh(), Continuity::kFresh};
-      trail_.nearest = distances();
-    } else if (!gaze.equal(trail_.gaze)) {
-      result = {after_saccade(), Continuity::kSaccade};
-    } else {
-      result = {steadily(), Continuity::kSteady};
-    }
-    trail_.source = source_, trail_.gaze = gaze;
-    trail_.pixels = at::cat(of_parts(&Synthesis::pixels));
-    trail_.errors = at::stack(of_parts(&Synthesis::window_errors));
-    if (result.continuity == Continuity::kSteady) {
-      trail_.rest_pixels = at::where(moving_ == 0, trail_.pixels,
-                                     trail_.rest_pixels.addcmul(trail_.pixels - start_, 1 - away_));
-      trail_.unsettled = at::where(moving_ == 0, away_, 0).maximum(trail_.unsettled - kSettling);
-      trail_.rest_source = at::where((moving_ == 0) & (away_ > 0), source_, trail_.rest_source);
-    } else {
-      const double tolerance = options_.resolved_tolerance();
-      trail_.unsettled = at::zeros_like(source_.narrow(0, 0, 1));
-      trail_.rest_source = source_, trail_.rest_pixels = trail_.pixels;
-      trail_.goal =
-          at::tensor(static_cast<float>(kFrameSlack * std::max(tolerance, result.error.total)));
-      trail_.raised = trail_.bars = trail_.errors.clamp_min(tolerance) * kWindowSlack;
-    }
-    return result;
+  FrameMongrel afresh() {
+    trail_.nearest = distances();
+    trail_.colors = ensemble_.syntheses[0].space().matrix();
+    return remember({ensemble_.afresh(), Continuity::kFresh});
+  }
+
+  /// Nothing if the frame starts another scene.
+  std::optional<FrameMongrel> continued() {
+    if (!carry_last_mongrel()) return {};
+    return remember(gaze().equal(trail_.gaze)
+                        ? FrameMongrel{steadily(), Continuity::kSteady}
+                        : FrameMongrel{after_saccade(), Continuity::kSaccade});
   }
 
  private:
+  FrameMongrel remember(FrameMongrel result) {
+    trail_.source = source_, trail_.gaze = gaze();
+    trail_.pixels = at::cat(of_parts(&Synthesis::pixels));
+    trail_.errors = at::stack(of_parts(&Synthesis::window_errors));
+    if (result.continuity == Continuity::kSteady) {
+      trail_.rest_source = at::where(still_ & (away_ > 0), source_, trail_.rest_source);
+      trail_.rest_pixels = at::where(still_, trail_.pixels,
+                                     trail_.rest_pixels.addcmul(trail_.pixels - start_, 1 - away_));
+      trail_.unsettled = at::where(still_, away_, 0).maximum(trail_.unsettled - kSettling);
+      // A passing object's windows upset their neighbours too.
+      const at::Tensor kept = (windows_on(disturbed_) > 0) * (1 - windows_on(trail_.unsettled));
+      trail_.clean_pixels = trail_.rest_pixels.lerp(trail_.clean_pixels, kept);
+      return result;
+    }
+    const double tolerance = options_.resolved_tolerance();
+    trail_.rest_source = source_, trail_.clean_pixels = trail_.rest_pixels = trail_.pixels;
+    trail_.unsettled = at::zeros_like(source_.narrow(0, 0, 1));
+    trail_.goal =
+        at::tensor(static_cast<float>(kFrameSlack * std::max(tolerance, result.error.total)));
+    trail_.raised = trail_.bars = trail_.errors.clamp_min(tolerance) * kWindowSlack;
+    return result;
+  }
+
+  at::Tensor gaze() const { return at::tensor({point_.x, point_.y}).to(source_.options()); }
   at::Tensor on_device(const Image& image) const { return ensemble_.syntheses[0].pixels_of(image); }
   at::Tensor part(const at::Tensor& whole, std::size_t index) const {
     return whole.chunk(std::ssize(ensemble_.syntheses))[index];
@@ -106,6 +119,21 @@ class Continuation {
     for (const Synthesis& synthesis : ensemble_.syntheses) all.push_back((synthesis.*get)());
     return all;
   }
+  /// Each pixel's share in the windows that touch a map's positive pixels.
+  at::Tensor windows_on(const at::Tensor& map) const {
+    const at::Tensor plane = map[0].cpu();
+    const auto values = plane.accessor<float, 2>();
+    const Box& image = ensemble_.model().layout().image;
+    const auto touches = [&](const Window& window) {
+      for (int y = window.box.top; y < window.box.bottom; ++y)
+        for (int x = window.box.left; x < window.box.right; ++x)
+          if (values[y - image.top][x - image.left] * window.at(x, y) > 0) return 1.0f;
+      return 0.0f;
+    };
+    std::vector<float> touched;
+    std::ranges::transform(ensemble_.model().windows(), std::back_inserter(touched), touches);
+    return ensemble_.model().per_pixel(at::tensor(touched)).unsqueeze(0);
+  }
   at::Tensor distances() const {
     const at::Tensor x = at::arange(now_.width(), source_.options()) - point_.x;
     return (at::arange(now_.height(), source_.options()) - point_.y).unsqueeze(1).hypot(x);
@@ -114,15 +142,18 @@ class Continuation {
   /// Sets the start: the last mongrel, moved as the scene moved. Where the scene is back to how it
   /// lay still, so is the mongrel. Returns false if there is nothing to continue.
   bool carry_last_mongrel() {
-    if (!trail_.source.defined() || trail_.source.sizes() != source_.sizes()) return false;
+    if (trail_.source.sizes() != source_.sizes()) return false;
     const Image before = to_image(trail_.source.unsqueeze(0));
-    const Flow flow(before, now_);
+    const Flow flow(before, now_, kRipple, Rng(options_.seed));
     if (flow.cut()) return false;
     const at::Tensor carried = trail_.pixels.cpu().contiguous();
     for (const at::Tensor& plane : carried.unbind())
       flow.carry({plane.data_ptr<float>(), static_cast<std::size_t>(plane.numel())});
     moving_ = on_device(surroundings_of_change(before, now_));
+    still_ = on_device(surroundings_of_change(before, now_, /*wide=*/true)) == 0;
     away_ = on_device(surroundings_of_change(to_image(trail_.rest_source.unsqueeze(0)), now_));
+    disturbed_ = windows_on(away_);
+    trail_.rest_pixels = trail_.clean_pixels.lerp(trail_.rest_pixels, disturbed_);
     start_ = trail_.rest_pixels.lerp(carried.to(source_.device()), away_);
     return true;
   }
@@ -184,6 +215,8 @@ class Continuation {
   Point point_;
   at::Tensor start_;
   at::Tensor moving_, away_;  // Where the scene differs from the last frame, and from its rest.
+  at::Tensor disturbed_;      // The windows on the latter.
+  at::Tensor still_;          // Well clear of the former.
 };
 
 }  // namespace
@@ -199,12 +232,19 @@ SteadyMongrels::~SteadyMongrels() = default;
 
 FrameMongrel SteadyMongrels::next(const Image& frame, std::string& state,
                                   std::optional<Point> gaze) {
-  Ensemble ensemble(frame, options_, *models_, gaze);
   Trail trail;
-  if (!state.empty()) trail.decode(state, ensemble.model().backend().device);
-  FrameMongrel result = Continuation(ensemble, options_, trail).run();
+  std::optional<FrameMongrel> result;
+  if (!state.empty()) {
+    trail.decode(state, models_->device());
+    Ensemble ensemble(frame, options_, *models_, gaze, ColorSpace(trail.colors));
+    result = Continuation(ensemble, options_, trail).continued();
+  }
+  if (!result) {
+    Ensemble ensemble(frame, options_, *models_, gaze);
+    result = Continuation(ensemble, options_, trail).afresh();
+  }
   state = trail.encode();
-  return result;
+  return std::move(*result);
 }
 
 }  // namespace peri

@@ -19,10 +19,13 @@ constexpr double kOvershootWeight = 0.3;
 
 }  // namespace
 
-Synthesis::Synthesis(PooledModel& model, const Image& original)
+Synthesis::Synthesis(PooledModel& model, const Image& original,
+                     const std::optional<ColorSpace>& space)
     : model_(model),
       bit_depth_(original.bit_depth()),
-      space_(original, model.backend().device),
+      space_(space && space->matrix().size(0) == original.channels()
+                 ? *space
+                 : ColorSpace(original, model.backend().device)),
       periphery_(1 - at::tensor(fovea_share(original.size(), model.options().windows))
                          .view({original.height(), original.width()})
                          .to(model.backend().device)),

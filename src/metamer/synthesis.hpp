@@ -13,13 +13,15 @@ namespace peri {
 /// The search for one grey or jointly coloured mongrel. Several may share a model, taking turns.
 class Synthesis {
  public:
-  Synthesis(PooledModel& model, const Image& original);
+  /// The colour `space` is by default the original's own.
+  Synthesis(PooledModel& model, const Image& original, const std::optional<ColorSpace>& space = {});
   Synthesis(const Synthesis&) = delete;  // The optimiser calls back into this object.
   Synthesis& operator=(const Synthesis&) = delete;
 
   // Pixels are [channels, height, width], in the image's own colours.
   at::Tensor noise(Start kind, Rng rng);
   at::Tensor pixels_of(const Image& image) const { return space_.pixels_of(image); }
+  const ColorSpace& space() const { return space_; }
   const at::Tensor& periphery() const { return periphery_; }
 
   /// Lays the fovea over `pixels`, and begins the search there.

@@ -71,6 +71,14 @@ bool unrelated(const cv::Mat& one, const cv::Mat& other) {
          std::max(cv::countNonZero(detailed), one.size().area() / 5);
 }
 
+/// Of unit variance.
+cv::Mat smooth_noise(cv::Size size, Rng& rng) {
+  cv::Mat_<float> white(size);
+  for (float& value : white) value = static_cast<float>(rng.normal());
+  const cv::Mat noise = pooled(white);
+  return noise * (std::sqrt(size.area()) / cv::norm(noise));
+}
+
 /// The grid on which motion is found.
 cv::Size coarse_size(Size size) {
   constexpr double kMeanSide = 166;
@@ -90,14 +98,15 @@ cv::Mat clear_change(const Image& one, const Image& other) {
 
 }  // namespace
 
-Image surroundings_of_change(const Image& one, const Image& other) {
+Image surroundings_of_change(const Image& one, const Image& other, bool wide) {
+  cv::Mat coarse = ramp(pooled(clear_change(one, other)), 0.06, 0.24);
+  if (wide) cv::dilate(coarse, coarse, {}, {-1, -1}, 5);
   Image map(one.size(), 1);
-  resized(ramp(pooled(clear_change(one, other)), 0.03, 0.15), as_mat(map).size())
-      .copyTo(as_mat(map));
+  resized(coarse, as_mat(map).size()).copyTo(as_mat(map));
   return map;
 }
 
-Flow::Flow(const Image& before, const Image& now) : size_(now.size()) {
+Flow::Flow(const Image& before, const Image& now, double ripple, Rng rng) : size_(now.size()) {
   const Image luma_before = luma(before), luma_now = luma(now);
   const cv::Mat full_before = as_mat(luma_before), full_now = as_mat(luma_now);
   const cv::Size finest = coarse_size(size_);
@@ -124,6 +133,9 @@ Flow::Flow(const Image& before, const Image& now) : size_(now.size()) {
       ramp((all - pooled(rest.mul(rest).mul(changed[0]))) / (all + floor), 0.1, 0.4);
   for (cv::Mat& shift : shifts) shift = shift.mul(trust);
   cut_ = unrelated(moved(befores[0], sources_of(shifts)), nows[0]);
+  cv::Mat length;
+  cv::magnitude(shifts[0], shifts[1], length);
+  for (cv::Mat& shift : shifts) shift += ripple * length.mul(smooth_noise(finest, rng));
   const cv::Mat sources = sources_of(enlarged(shifts, full_now.size()));
   sources_.assign(sources.ptr<float>(), sources.ptr<float>() + 2 * size_.area());
 }

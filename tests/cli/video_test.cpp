@@ -52,8 +52,11 @@ TEST_F(VideoTools, SampleFollowsTheGazeAndKeepsTheRate) {
 TEST_F(VideoTools, EachFrameIsRebuiltAsTheImageWouldBe) {
   run("reconstruct in/f%02d.png -o out/f%02d.png --gaze gaze.csv --fps 25 --frames 4:");
   run("reconstruct in/f06.png -o alone.png --gaze 80,40");
-  EXPECT_EQ(test::max_difference(read_image(scratch / "out/f06.png"), read_image(scratch / "alone.png")), 0);
-  const Json score = run("score clip.mkv out/f%02d.png --frames 4: --metric l2 --write-distances d.csv");
+  EXPECT_EQ(
+      test::max_difference(read_image(scratch / "out/f06.png"), read_image(scratch / "alone.png")),
+      0);
+  const Json score =
+      run("score clip.mkv out/f%02d.png --frames 4: --metric l2 --write-distances d.csv");
   const TableReader table(scratch / "d.csv", {"l2"});
   ASSERT_EQ(table.rows(), 2);
   EXPECT_NEAR(table.number(1, 2), run("score in/f06.png alone.png --metric l2")["distance"], 1e-8);
@@ -119,7 +122,7 @@ TEST_F(VideoTools, RefuseWhatWouldLoseOrIgnoreSomething) {
            {"in/f01.png -o out.png --gaze gaze.csv", "for an image"}})
     scratch.expect_error("peri sample " + arguments, 2, message);
   scratch.expect_error("peri sample clip.mkv -o out.mkv --frames 6:", 1, "has 6 frames");
-  EXPECT_EQ(scratch.run("ls -A").out, "clip.mkv\ngaze.csv\nin\n");
+  EXPECT_EQ(scratch.run("ls -A | grep -vx -e .out -e .err").out, "clip.mkv\ngaze.csv\nin\n");
 }
 
 }  // namespace

@@ -9,7 +9,9 @@ namespace {
 constexpr Size kStage{128, 96};
 
 Image stage(int shift = 0) {
-  return resize(test::photo({1024, 768}), {256, 192}).crop({shift, 96, shift + 128, 192}).quantized();
+  return resize(test::photo({1024, 768}), {256, 192})
+      .crop({shift, 96, shift + 128, 192})
+      .quantized();
 }
 
 /// With a white block whose left edge is at `x`.
@@ -58,9 +60,9 @@ TEST(Steady, WhatMovesLeavesNoGhostAndDisturbsNothingFarAway) {
     EXPECT_LT(result.error.total, 0.08);
     EXPECT_LT(mean_difference(result.image, empty, far_away), 0.5 / 255);
   }
-  const double present = mean_difference(result.image, empty, path);
+  EXPECT_GT(mean_difference(result.image, empty, path), 0.05);
   for (int i = 0; i < 3; ++i) result = steady.next(stage(), state);
-  EXPECT_LT(mean_difference(result.image, empty, path), present / 4);
+  EXPECT_LT(mean_difference(result.image, empty, path), 0.5 / 255);
 }
 
 TEST(Steady, ACutStartsAfreshAndASaccadeForgetsTheOldFovea) {

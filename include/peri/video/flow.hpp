@@ -1,6 +1,7 @@
 #pragma once
 #include <span>
 
+#include "peri/core/rng.hpp"
 #include "peri/image/image.hpp"
 
 namespace peri {
@@ -9,8 +10,9 @@ namespace peri {
 /// the frame, so it holds no outlines, and exactly 0 wherever motion explains no change.
 class Flow {
  public:
-  /// Both are of one size. Only their luma counts.
-  Flow(const Image& before, const Image& now);
+  /// Both are of one size and kind. Each shift is put off by `ripple` times its length, as if by a
+  /// sheet of uneven glass that depends on `rng`.
+  Flow(const Image& before, const Image& now, double ripple = 0, Rng rng = Rng(0));
 
   /// Whether the two show different scenes.
   bool cut() const { return cut_; }
@@ -26,7 +28,7 @@ class Flow {
 };
 
 /// A grey image that is 1 near wherever two frames differ by more than a camera's noise, and falls
-/// smoothly to exactly 0 about a thirtieth of the frame away.
-[[nodiscard]] Image surroundings_of_change(const Image& one, const Image& other);
+/// smoothly to exactly 0 about a thirtieth of the frame away, or twice as far if `wide`.
+[[nodiscard]] Image surroundings_of_change(const Image& one, const Image& other, bool wide = false);
 
 }  // namespace peri
