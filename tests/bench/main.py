@@ -14,12 +14,17 @@ def main() -> None:
     parser.add_argument("names", nargs="*", choices=[*SPEED, "quality"], help="by default all")
     parser.add_argument("--photos", type=Path, default=harness.PHOTO.parent, help="for quality")
     parser.add_argument("--model", default="fidelity", help="for quality")
+    parser.add_argument("--clip", type=Path, help="for video; by default a generated one")
+    parser.add_argument("--color", default="gray", help="for video")
     arguments = parser.parse_args()
     harness.OUT.mkdir(exist_ok=True)
+    inputs = {
+        "quality": (arguments.photos, arguments.model),
+        "video": (arguments.clip, arguments.color),
+    }
     for name in arguments.names or [*SPEED, "quality"]:
         print(f"## {name}\n", flush=True)
-        inputs = (arguments.photos, arguments.model) if name == "quality" else ()
-        importlib.import_module(name).run(*inputs)
+        importlib.import_module(name).run(*inputs.get(name, ()))
 
 
 if __name__ == "__main__":
