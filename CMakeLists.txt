@@ -10,6 +10,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# An installed prefix may be moved. Its dependencies stay where they were found.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(CLI11 2.5 REQUIRED)
 find_package(CURL REQUIRED)
@@ -62,6 +65,14 @@ foreach(folder configs data)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/peri/${folder}
        SYMBOLIC)
 endforeach()
+
+install(TARGETS peri_core peri_neural peri_library EXPORT peri LIBRARY DESTINATION lib)
+install(EXPORT peri NAMESPACE peri:: FILE peri-targets.cmake DESTINATION lib/cmake/peri)
+install(FILES configs/peri-config.cmake DESTINATION lib/cmake/peri)
+install(DIRECTORY include/peri DESTINATION include)
+install(DIRECTORY configs data DESTINATION share/peri)
+install(FILES tools/completion.sh DESTINATION share/bash-completion/completions RENAME peri)
+install(FILES CITATION.cff LICENSE DESTINATION share/doc/peri)
 
 if(PERI_BUILD_TESTS)
   enable_testing()

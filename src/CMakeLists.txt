@@ -4,7 +4,9 @@ foreach(half core neural)
   add_library(peri_${half} SHARED)
   peri_sources(peri_${half} ${PERI_${HALF}_MODULES})
   add_library(peri::${half} ALIAS peri_${half})
-  target_include_directories(peri_${half} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+  target_include_directories(peri_${half} PRIVATE . PUBLIC
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  set_target_properties(peri_${half} PROPERTIES EXPORT_NAME ${half})
   target_compile_features(peri_${half} PUBLIC cxx_std_20)
   target_compile_options(peri_${half} PRIVATE
                          $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
@@ -25,4 +27,5 @@ target_link_libraries(peri_neural PUBLIC peri::core PRIVATE torch)
 
 add_library(peri_library INTERFACE)
 add_library(peri::peri ALIAS peri_library)
+set_target_properties(peri_library PROPERTIES EXPORT_NAME peri)
 target_link_libraries(peri_library INTERFACE peri::core peri::neural)

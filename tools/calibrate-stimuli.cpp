@@ -169,8 +169,9 @@ int main(int argc, char** argv) {
           return peri::make_stimuli(experiment, photo, progress, frame,
                                     tool.viewing->gaze.at(photo.size(), frame));
         });
+    const peri::Json made_with = tool.provenance();
     const auto waiting = std::ranges::count_if(sources, [&](const peri::StimulusSource& source) {
-      return !peri::has_stimuli(folder, experiment, source);
+      return !peri::has_stimuli(folder, experiment, source, made_with);
     });
     if (waiting > 0)
       return peri::cli::log_info(std::format(

@@ -40,6 +40,9 @@ int main(int argc, char** argv) {
       tool.depend_on("boxes", *boxes);
       tool.jobs.extras[MotionAnalysis::kObjects] = {folder / "objects.csv", ".csv"};
       tool.check_output(folder / "classes.csv");
+    } else if (exists(folder / "objects.csv")) {
+      throw peri::UsageError(folder.string() +
+                             " holds an earlier run's objects; give --boxes or another folder");
     }
     device = peri::cli::in_float32(device);
     tool.resolve_device(device);

@@ -32,6 +32,8 @@ std::vector<peri::Job> plan_outputs(peri::cli::Tool& tool, const peri::PairList&
       throw peri::UsageError("standard output holds the scores; name a file");
     if (path != outputs.map && std::filesystem::is_directory(*path))
       throw peri::UsageError(*path + " is a folder; name a file for the table");
+    if (path != outputs.map && peri::is_video(*path))
+      throw peri::UsageError("cannot write a table to " + *path);
     tool.check_output(*path);
     if (!taken.insert(weakly_canonical(std::filesystem::absolute(*path))).second)
       throw peri::UsageError("two outputs would both go to " + *path);
@@ -156,6 +158,9 @@ int main(int argc, char** argv) {
     const bool video = !table && peri::is_video(reference.value_or(""));
     if (!table && video != peri::is_video(test.value_or("")))
       throw peri::UsageError("a video can be scored only against another video or pattern");
+    for (const peri::ImagePair& pair : list.pairs)
+      if (!video && peri::is_video(pair.test))
+        throw peri::UsageError(pair.test.string() + ": videos are scored one pair at a time");
     if (!video) viewing.gaze.at({}, nullptr);
     using Paths = std::vector<std::filesystem::path>;
     const peri::VideoOptions video_options =

@@ -206,9 +206,9 @@ std::string_view TableReader::text(std::size_t row, std::size_t column) const {
   return std::string_view(cells_).substr(ends_[index], ends_[index + 1] - ends_[index]);
 }
 
-bool TableReader::missing(std::size_t row, std::size_t column) const {
+bool means_missing(std::string_view cell) {
   constexpr std::array kWords = {"", ".", "na", "n/a", "n.a.", "#n/a", "nan", "none", "null"};
-  return std::ranges::find(kWords, fold_name(text(row, column))) != kWords.end();
+  return std::ranges::find(kWords, fold_name(cell)) != kWords.end();
 }
 
 std::optional<double> TableReader::try_number(std::size_t row, std::size_t column) const {

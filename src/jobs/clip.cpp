@@ -37,7 +37,8 @@ void publish(const fs::path& spool, const fs::path& output) {
 
 }  // namespace
 
-ClipOutputs::ClipOutputs(std::map<std::string, fs::path> paths, const Json& identity)
+ClipOutputs::ClipOutputs(std::map<std::string, fs::path> paths, const Json& identity,
+                         std::int64_t frames)
     : paths_(std::move(paths)),
       folder_(spool_of(paths_.begin()->second)),
       lock_(folder_, FolderLock::kTry) {
@@ -49,13 +50,19 @@ ClipOutputs::ClipOutputs(std::map<std::string, fs::path> paths, const Json& iden
     whole["outputs"][name] = path.filename();
   }
   identity_ = sha256(to_text(whole));
-  if (resume()) return;
+  if (resume() && done_ <= frames) return;
+  discarded_ = fs::exists(folder_ / "progress");
   done_ = 0;
   state_.clear();
   for (const auto& [name, path] : paths_) {
     fs::create_directories(spool_of(path));
     for (const auto& stale : fs::directory_iterator(spool_of(path))) fs::remove(stale);
   }
+}
+
+ClipOutputs::~ClipOutputs() {
+  std::error_code not_empty;
+  for (const auto& [name, path] : paths_) fs::remove(spool_of(path), not_empty);
 }
 
 // The file "progress" is a line of JSON and then the state. It is written last for each frame, so

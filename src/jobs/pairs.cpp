@@ -116,6 +116,10 @@ VideoPair::VideoPair(const std::filesystem::path& reference, const std::filesyst
       test_path_(test),
       reference_(reference, options),
       test_(test, matching_range(test, options, reference_.count())) {
+  if (has_video_extension(reference) && has_video_extension(test) &&
+      std::abs(test_.fps() / reference_.fps() - 1) > 0.01)
+    throw Error(std::format("{} has {:.4g} frames a second, but {} has {:.4g}", test.string(),
+                            test_.fps(), reference.string(), reference_.fps()));
   if (reference_.count() != test_.count())
     throw Error(std::format("{} gives {} frames, but {} gives {}; choose them with --frames",
                             test.string(), test_.count(), reference.string(), reference_.count()));

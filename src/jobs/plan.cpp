@@ -51,7 +51,8 @@ void check_kind(const Job& job, const fs::path& file, bool images) {
 }
 
 /// Where one kind of output goes, for each job.
-std::vector<fs::path> name_outputs(const std::vector<Job>& jobs, const ExtraOutput& output) {
+std::vector<fs::path> name_outputs(const std::vector<Job>& jobs, const ExtraOutput& output,
+                                   bool by_folder) {
   const fs::path destination = output.destination;
   if (destination.empty()) throw UsageError("an output's name is empty");
   const bool images = output.extension == ".png", batch = jobs[0].in_batch;
@@ -80,11 +81,13 @@ std::vector<fs::path> name_outputs(const std::vector<Job>& jobs, const ExtraOutp
   if (fs::exists(destination) && !fs::is_directory(destination))
     throw UsageError(std::format("cannot write into {}: it is not a folder", destination.string()));
 
-  std::map<fs::path, int> stems;
-  for (const Job& job : jobs) ++stems[video_stem(job.input)];
+  std::map<fs::path, int> stems, files;
+  for (const Job& job : jobs) ++stems[video_stem(job.input)], ++files[job.input.filename()];
   for (const Job& job : jobs) {
     fs::path name = video_stem(job.input);
     if (stems[name] > 1 && !is_frame_pattern(job.input)) name = job.input.filename();
+    if (by_folder && files[job.input.filename()] > 1)
+      name = fs::absolute(job.input).parent_path().filename() += "_" + video_stem(job.input);
     if (job.input == kStandardStream) name = "stdin";
     names.push_back(destination / (name += images && job.video ? ".mkv" : output.extension));
   }
@@ -96,14 +99,6 @@ std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path) {
   struct stat status{};
   if ((path == kStandardStream ? fstat(0, &status) : stat(path.c_str(), &status)) != 0) return {};
   return std::pair(status.st_dev, status.st_ino);
-}
-
-/// The path itself, and any files that it stands for as a pattern.
-std::vector<fs::path> with_frames(const fs::path& path) {
-  std::vector<fs::path> files = {path};
-  if (is_frame_pattern(path))
-    for (const auto& [number, file] : list_frames(path)) files.push_back(file);
-  return files;
 }
 
 void check_nothing_is_lost(const std::vector<Job>& jobs, const JobOptions& options) {
@@ -207,10 +202,11 @@ std::vector<Job> plan_jobs(const JobOptions& options) {
     jobs.push_back({.input = input,
                     .in_batch = batch,
                     .video = is_video(input) ? options.video : std::nullopt});
-  for (std::size_t i = 0; const fs::path& output : name_outputs(jobs, {options.output}))
+  for (std::size_t i = 0;
+       const fs::path& output : name_outputs(jobs, {options.output}, options.name_by_folder))
     jobs[i++].output = output;
   for (const auto& [name, extra] : options.extras) {
-    const auto paths = name_outputs(jobs, extra);
+    const auto paths = name_outputs(jobs, extra, options.name_by_folder);
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].extras[name] = paths[i];
   }
   if (options.parts > 0) jobs = in_parts(jobs, options.parts);

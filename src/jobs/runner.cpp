@@ -38,26 +38,50 @@ Json checksums_of(const Job& job, const std::string& input_digest) {
   return checksums;
 }
 
-/// Which card did the work changes nothing.
-const Json::json_pointer kDevice("/options/device");
+bool holds(Json& stored, const Json& part) {
+  return std::ranges::all_of(part.items(), [&](const auto& item) {
+    return stored[item.key()] == Json::parse(to_text(item.value()));
+  });
+}
+
+/// Null if there is none.
+Json read_record(const Job& job) {
+  if (!std::filesystem::is_regular_file(job.record())) return {};
+  Json record = Json::parse(read_file(job.record()), nullptr, /*allow_exceptions=*/false);
+  return record.is_object() && record["checksums"].is_object() ? record : Json();
+}
 
 std::optional<Json> record_if_complete(const Job& job, const std::string& input_digest,
                                        const Json& provenance) {
-  if (!job.in_batch || !std::filesystem::is_regular_file(job.record())) return {};
-  Json record = Json::parse(read_file(job.record()), nullptr, /*allow_exceptions=*/false);
-  if (!record.is_object() || !record["checksums"].is_object()) return {};
-  const auto holds = [](Json& stored, const Json& part) {
-    return std::ranges::all_of(part.items(), [&](const auto& item) {
-      return stored[item.key()] == Json::parse(to_text(item.value()));
-    });
-  };
-  Json wanted = provenance;
-  if (wanted.contains(kDevice) && record.contains(kDevice)) wanted[kDevice] = record[kDevice];
-  if (!holds(record, wanted) || !holds(record["checksums"], checksums_of(job, input_digest)))
-    return {};
-  record.update(
+  auto record = job.in_batch ? record_with(job, provenance) : std::nullopt;
+  if (!record || !holds((*record)["checksums"], checksums_of(job, input_digest))) return {};
+  record->update(
       {{"input", job.input.string()}, {"output", job.output.string()}, {"skipped", true}});
   return record;
+}
+
+/// What decides a video's frames, given where they start: not where they end, nor how they are
+/// joined.
+Json frame_identity(const Json& provenance, const Json& input_digest) {
+  Json options = provenance.value("options", Json::object());
+  for (const char* key : {"device", "frames", "crf"}) options.erase(key);
+  return {options, provenance.value("sha256", Json()), provenance.value("versions", Json()),
+          input_digest};
+}
+
+/// Ranges of one job may share a pattern, but another job's frames would be read as part of this
+/// one.
+void check_no_foreign_frames(const Job& job, const Json& identity, std::int64_t first,
+                             std::int64_t count) {
+  Json earlier = read_record(job);
+  if (earlier.is_null() ||
+      to_text(frame_identity(earlier, earlier["checksums"]["input"])) == to_text(identity))
+    return;
+  for (const auto& [number, file] : list_frames(job.output))
+    if (number < first || number >= first + count)
+      throw Error(file.string() +
+                  " is from another input or other options, and would stay among "
+                  "the new frames; delete the old ones or name another output");
 }
 
 /// A job whose input has been read.
@@ -107,20 +131,25 @@ Json run_video(const Job& job, const VideoOptions& options, const Json& provenan
   if (const auto complete = record_if_complete(job, started.input_digest, provenance))
     return *complete;
 
-  Json identity = provenance;
-  identity[kDevice] = nullptr;
-  identity["input"] = started.input_digest;
+  std::optional<FrameTime> time = video.next();
+  if (!time) throw Error(job.input.string() + ": no frame of it can be decoded");
+  const Size size = video.image().size();
+  const Json identity = frame_identity(provenance, started.input_digest);
+  std::error_code ignored;
+  if (is_frame_pattern(job.output)) {
+    check_no_foreign_frames(job, identity, time->number, video.count());
+    std::filesystem::remove(job.record(), ignored);
+  }
   auto paths = job.extras;
   paths[""] = job.output;
-  ClipOutputs outputs(std::move(paths), identity);
+  ClipOutputs outputs(std::move(paths), {identity, time->index}, video.count());
+  if (outputs.discarded())
+    listener.noted(job.output.string() +
+                   ": starting again, since the unfinished run was of another job");
   const std::string comment = to_text(provenance);
   const std::int64_t resumed = outputs.done();
-  std::error_code ignored;
-  if (is_frame_pattern(job.output)) std::filesystem::remove(job.record(), ignored);
-  Size size;
   Frame frame{.state = outputs.state()};
-  for (std::int64_t i = 0; const auto time = video.next(); ++i) {
-    if (i == 0) size = video.image().size();
+  for (std::int64_t i = 0; time; time = video.next(), ++i) {
     if (i < resumed) continue;
     if (listener.frames) listener.frames(job, i, video.count());
     const Stopwatch stopwatch;
@@ -133,7 +162,6 @@ Json run_video(const Job& job, const VideoOptions& options, const Json& provenan
     output.results["seconds"] = std::round(stopwatch.seconds() * 1000) / 1000;
     outputs.add(frame, output.results, output.extras, comment);
   }
-  if (outputs.done() == 0) throw Error(job.input.string() + ": no frame of it can be decoded");
   if (listener.frames) listener.frames(job, video.count(), video.count());
 
   FrameSummary summary;
@@ -146,6 +174,16 @@ Json run_video(const Job& job, const VideoOptions& options, const Json& provenan
 }
 
 }  // namespace
+
+std::optional<Json> record_with(const Job& job, const Json& provenance) {
+  Json record = read_record(job), wanted = provenance;
+  if (record.is_null()) return {};
+  // Which card did the work changes nothing.
+  if (const Json::json_pointer device("/options/device");
+      wanted.contains(device) && record.contains(device))
+    wanted[device] = record[device];
+  return holds(record, wanted) ? std::optional(record) : std::nullopt;
+}
 
 std::optional<std::string> try_job(const std::string& subject, bool alone,
                                    const std::function<void()>& body) {

@@ -52,7 +52,8 @@ std::vector<Json> score_video(const Scorer& scorer, const VideoScoring& job,
   std::optional<ClipOutputs> outputs;
   if (!paths.empty()) {
     outputs.emplace(paths,
-                    Json{job.provenance, video_digest(job.reference), video_digest(job.test)});
+                    Json{job.provenance, video_digest(job.reference), video_digest(job.test)},
+                    videos.reference().count());
     outputs->replay(announce);
   }
 

@@ -240,12 +240,16 @@ Experiment clips_experiment(const ClipOptions& options, const Device& device) {
            return Output{result.image, {{"error", result.error.total}}};
          }});
   }
-  experiment.columns = {"clip", "condition", "road_user"};
+  experiment.columns = {"clip", "condition", "road_user", "answer"};
   // One trial a clip, so that nobody sees a scene twice in a block.
   experiment.trials = [conditions](const StimulusSource& source) {
-    Arrangements turns = {{source.path(Experiment::kReference), "natural", source.image_class}};
+    const std::string& user = source.image_class;
+    if (means_missing(user))
+      throw UsageError(std::format(
+          "the class \"{}\" would read as no response in a log; call it \"empty\"", user));
+    Arrangements turns = {{source.path(Experiment::kReference), "natural", user, user}};
     for (const std::string& condition : conditions)
-      turns.push_back({source.path(condition), condition, source.image_class});
+      turns.push_back({source.path(condition), condition, user, user});
     return std::vector<Arrangements>(1, turns);
   };
   return experiment;

@@ -29,6 +29,8 @@ std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy c
     jobs.extras[version.name + "/"] = {root / version.name / ""};
   jobs.output = root / Experiment::kReference / "";
 
+  jobs.name_by_folder = true;
+
   JobOptions whole = jobs;
   whole.shard = JobOptions().shard;
   std::vector<StimulusSource> sources;
@@ -55,9 +57,10 @@ Output make_stimuli(const Experiment& experiment, const Image& photo, const Prog
 }
 
 bool has_stimuli(const std::filesystem::path& folder, const Experiment& experiment,
-                 const StimulusSource& source) {
+                 const StimulusSource& source, const Json& provenance) {
   const auto is_there = [&](const std::string& name) { return exists(folder / source.path(name)); };
-  return is_there(Experiment::kReference) &&
+  const Job job{.output = folder / source.path(Experiment::kReference)};
+  return is_there(Experiment::kReference) && record_with(job, provenance) &&
          std::ranges::all_of(experiment.versions, is_there, &StimulusVersion::name);
 }
 

@@ -64,6 +64,13 @@ std::map<std::int64_t, fs::path> list_frames(const fs::path& pattern) {
   return frames;
 }
 
+std::vector<fs::path> with_frames(const fs::path& path) {
+  std::vector<fs::path> files = {path};
+  if (is_frame_pattern(path))
+    for (const auto& [number, file] : list_frames(path)) files.push_back(file);
+  return files;
+}
+
 std::string video_stem(const fs::path& path) {
   if (!is_frame_pattern(path)) return path.stem();
   const std::string before = Pattern::of(path).value_or(Pattern()).before;

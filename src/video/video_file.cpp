@@ -59,7 +59,7 @@ class VideoFile : public FrameSource {
     avcodec_parameters_to_context(decoder_.get(), stream_->codecpar);
     decoder_->thread_count = std::min(thread_count(), 4);
     decoder_->max_pixels = kMaxPixels;
-    decoder_->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
+    decoder_->err_recognition = AV_EF_CRCCHECK;
     libav::check(avcodec_open2(decoder_.get(), codec, nullptr), "its decoder cannot start");
     scaler_->flags = SWS_BICUBIC;
   }
@@ -142,7 +142,8 @@ class VideoFile : public FrameSource {
     const bool avi = format->iformat == av_find_input_format("avi");  // It counts its ticks.
     const double length =
         avi ? static_cast<double>(stream_->nb_frames) * av_q2d(stream_->time_base) : promised;
-    if (cut || (packets != stream_->nb_frames && reached + std::max(0.9 / fps, 0.03) < length))
+    const double slack = format->nb_streams > 1 ? 0.3 : 0.03;  // A sound codec's delay counts too.
+    if (cut || (packets != stream_->nb_frames && reached + std::max(0.9 / fps, slack) < length))
       throw Error(std::format("it is truncated after {} frames", count));
   }
 

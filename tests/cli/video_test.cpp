@@ -78,6 +78,14 @@ TEST_F(VideoTools, AnInterruptedMongrelResumesExactly) {
               testing::ContainsRegex("fresh.*steady.*steady.*saccade.*steady.*steady"));
 }
 
+TEST_F(VideoTools, RangesOfOneJobMayShareAPatternButTwoJobsMayNot) {
+  run("sample clip.mkv -o %d.png --rate 50 --frames :3");
+  run("sample clip.mkv -o %d.png --rate 50 --frames 3:");
+  EXPECT_EQ(VideoReader(scratch / "%d.png").count(), 6);
+  scratch.expect_error("peri sample clip.mkv -o %d.png --rate 5 --frames :3", 1, "3.png is from");
+  run("sample clip.mkv -o %d.png --rate 5");
+}
+
 TEST_F(VideoTools, MotionFindsTheObjectThatMoves) {
   std::string boxes;
   for (int i = 1; i <= 6; ++i)
@@ -101,9 +109,9 @@ TEST_F(VideoTools, AnExperimentShowsEachClipOnceInEachCondition) {
   run("calibrate stimuli clips -o stimuli --experiment clips --scaling 1 --gray --iterations 2 "
       "--frames :2 --repetitions 2");
   EXPECT_EQ(read_file(scratch / "stimuli/trials.csv"),
-            "block,source,image_class,clip,condition,road_user\n"
-            "1,clip.mkv,cyclist,reference/clip.mkv,natural,cyclist\n"
-            "2,clip.mkv,cyclist,mongrel/clip.mkv,mongrel,cyclist\n");
+            "block,source,image_class,clip,condition,road_user,answer\n"
+            "1,clip.mkv,cyclist,reference/clip.mkv,natural,cyclist,cyclist\n"
+            "2,clip.mkv,cyclist,mongrel/clip.mkv,mongrel,cyclist,cyclist\n");
   EXPECT_EQ(VideoReader(scratch / "stimuli/mongrel/clip.mkv").count(), 2);
 }
 
@@ -121,6 +129,8 @@ TEST_F(VideoTools, RefuseWhatWouldLoseOrIgnoreSomething) {
            {"in/f01.png -o out.png --frames 0:1", "--frames has no effect"},
            {"in/f01.png -o out.png --gaze gaze.csv", "for an image"}})
     scratch.expect_error("peri sample " + arguments, 2, message);
+  scratch.expect_error("peri score in/f%02d.png clip.mkv --metric l2 --write-distances in/f02.png",
+                       2, "is an input");
   scratch.expect_error("peri sample clip.mkv -o out.mkv --frames 6:", 1, "has 6 frames");
   EXPECT_EQ(scratch.run("ls -A | grep -vx -e .out -e .err").out, "clip.mkv\ngaze.csv\nin\n");
 }

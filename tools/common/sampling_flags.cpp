@@ -1,5 +1,6 @@
 #include "common/sampling_flags.hpp"
 
+#include "peri/core/error.hpp"
 #include "peri/image/io.hpp"
 
 namespace peri::cli {
@@ -30,6 +31,7 @@ Sampler SamplingFlags::sampler(bool uses_regions) {
   }
   options_.viewing = viewing_.resolve();
   if (mask_) {
+    if (is_video(*mask_)) throw OptionError("mask", "must be one image, for all frames", *mask_);
     tool_.depend_on("mask", *mask_);
     options_.mask = read_mask(*mask_);
   }

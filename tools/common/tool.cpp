@@ -141,7 +141,9 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   }
 }
 
-void Tool::protect(const std::filesystem::path& input) { jobs.other_inputs.push_back(input); }
+void Tool::protect(const std::filesystem::path& input) {
+  std::ranges::move(with_frames(input), std::back_inserter(jobs.other_inputs));
+}
 
 void Tool::depend_on(const std::string& key, const std::filesystem::path& input) {
   protect(input);
@@ -232,7 +234,7 @@ void Tool::for_each_batch(const Work& work) {
     }
     frame_bar(finished, total);
   };
-  run_jobs(planned, made_with, work, {done, failed, frames});
+  run_jobs(planned, made_with, work, {done, failed, frames, log_info});
   if (skipped > 0) log_info(std::format("skipped {} of {} that were complete", skipped, planned_));
 }
 

@@ -16,6 +16,9 @@ inline constexpr std::size_t kMaxTableBytes = std::size_t{1} << 30;
 /// A name as tables compare it: in lower case, without spaces, hyphens and underscores.
 std::string fold_name(std::string_view name);
 
+/// Whether a cell is empty or says so: NA, NaN, None, null and the like.
+bool means_missing(std::string_view cell);
+
 /// A table's file in UTF-8, from that or UTF-16. Throws Error if it is not text, or too large.
 std::string read_table_text(const std::filesystem::path& path);
 
@@ -51,8 +54,9 @@ class TableReader {
 
   /// Without its quotes, the spaces round it, and the apostrophe that disarms a formula.
   std::string_view text(std::size_t row, std::size_t column) const;
-  /// Whether the cell is empty or says so: NA, NaN, None, null and the like.
-  bool missing(std::size_t row, std::size_t column) const;
+  bool missing(std::size_t row, std::size_t column) const {
+    return means_missing(text(row, column));
+  }
   /// Empty if the cell holds no number; "inf" is one. Throws Error where a comma or a point may
   /// group thousands, as in "1,250" among numbers with decimal points.
   std::optional<double> try_number(std::size_t row, std::size_t column) const;

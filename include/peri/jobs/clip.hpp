@@ -24,8 +24,13 @@ using OutputParts = std::map<std::string, std::variant<Image, std::string>>;
 /// tables. Until they are finished they grow in hidden folders, where a later run takes them up.
 class ClipOutputs {
  public:
-  /// `paths` must not be empty. It resumes only work that was begun with the same `identity`.
-  ClipOutputs(std::map<std::string, std::filesystem::path> paths, const Json& identity);
+  /// `paths` must not be empty. It resumes only work that was begun with the same `identity`,
+  /// and has not gone beyond `frames`.
+  ClipOutputs(std::map<std::string, std::filesystem::path> paths, const Json& identity,
+              std::int64_t frames);
+  ~ClipOutputs();
+
+  bool discarded() const { return discarded_; }  ///< Whether it found other work, and removed it.
 
   std::int64_t done() const { return done_; }          ///< Frames.
   const std::string& state() const { return state_; }  ///< Of the last of those.
@@ -49,6 +54,7 @@ class ClipOutputs {
   std::string identity_;
   std::int64_t done_ = 0;
   std::string state_;
+  bool discarded_ = false;
 };
 
 /// The mean and the largest of each number in the frames' results.

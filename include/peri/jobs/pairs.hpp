@@ -39,7 +39,7 @@ struct PairList {
 /// Two videos in step. The range applies to both, unless the test has just its number of frames.
 class VideoPair {
  public:
-  /// Throws Error if the numbers of frames differ.
+  /// Throws Error if the numbers of frames, or two files' rates, differ.
   VideoPair(const std::filesystem::path& reference, const std::filesystem::path& test,
             const VideoOptions& options);
 

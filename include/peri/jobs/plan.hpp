@@ -22,6 +22,7 @@ struct JobOptions {
   std::vector<std::filesystem::path> other_inputs;  ///< Such as a mask: never overwritten either.
   /// If positive, each input gives this many jobs, whose outputs in folders are STEM-0000.png on.
   int parts = 0;
+  bool name_by_folder = false;        ///< Inputs of one name get their folders' names in front.
   std::optional<VideoOptions> video;  ///< Set if videos and patterns may be among the inputs.
 };
 

@@ -25,6 +25,7 @@ struct JobListener {
   std::function<void(const std::string& message)> failed;
   /// Before each frame of a video, and after its last. A resumed job does not start at 0.
   std::function<void(const Job& job, std::int64_t done, std::int64_t total)> frames;
+  std::function<void(const std::string& message)> noted = [](const std::string&) {};
 };
 
 /// What a tool does with its inputs.
@@ -42,6 +43,9 @@ struct Work {
 /// one file of a batch may suit the others, so a UsageError is rethrown only if the job is `alone`.
 std::optional<std::string> try_job(const std::string& subject, bool alone,
                                    const std::function<void()>& body);
+
+/// The record of a job's last run, if it shows this provenance on any device.
+std::optional<Json> record_with(const Job& job, const Json& provenance);
 
 /// Reads each job's input, does the work, and writes the output with a record of `provenance` and
 /// the results. A job of a batch is skipped if its record shows the same provenance and the same

@@ -96,9 +96,9 @@ std::vector<StimulusSource> plan_stimuli(const Experiment& experiment, ClassBy c
 /// `gaze` are for clips.
 Output make_stimuli(const Experiment& experiment, const Image& photo, const Progress& = {},
                     Frame* frame = nullptr, std::optional<Point> gaze = {});
-/// Whether all of a source's images are in the folder.
+/// Whether all of a source's images are in the folder, made in this way.
 bool has_stimuli(const std::filesystem::path& folder, const Experiment& experiment,
-                 const StimulusSource& source);
+                 const StimulusSource& source, const Json& provenance);
 
 struct TrialListOptions {
   int repetitions = 1;

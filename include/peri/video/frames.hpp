@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace peri {
 
@@ -18,6 +19,8 @@ inline bool is_video(const std::filesystem::path& path) {
 std::filesystem::path frame_path(const std::filesystem::path& pattern, std::int64_t number);
 /// The files that fit a pattern, by their numbers.
 std::map<std::int64_t, std::filesystem::path> list_frames(const std::filesystem::path& pattern);
+/// The path itself, and any files that it stands for as a pattern.
+std::vector<std::filesystem::path> with_frames(const std::filesystem::path& path);
 /// A file's stem, or a pattern's without the number.
 std::string video_stem(const std::filesystem::path& path);
 /// The SHA-256 of a file, or of the checksums of a pattern's files.
