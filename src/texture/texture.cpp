@@ -4,6 +4,7 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/where.h>
 
 #include "peri/core/error.hpp"
 #include "peri/core/parallel.hpp"
@@ -134,8 +135,10 @@ class TextureBatch {
     const at::Tensor color = stacked(&Patch::color_step) * free;
     const at::Tensor brightness = stacked(&Patch::brightness_step) * free - color;
     const auto preconditioner = [&](const at::Tensor& gradient) {
-      const at::Tensor step = (gradient.mean(1, true) * brightness).addcmul(gradient, color);
-      return options_.starts_from_noise() ? step.addcmul(broad_step(gradient * free), free) : step;
+      at::Tensor step = (gradient.mean(1, true) * brightness).addcmul(gradient, color);
+      if (!options_.starts_from_noise()) return step;
+      const at::Tensor broad = broad_step(gradient * free);
+      return step.addcmul(at::where(color > 0, broad, broad.mean(1, true)), free);
     };
     const int history =
         static_cast<int>(std::clamp<std::int64_t>(100'000'000 / start[0].numel(), 5, 40));

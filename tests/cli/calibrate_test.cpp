@@ -98,7 +98,7 @@ TEST_F(CalibrateTool, FindsTheSimulatedObserversPreference) {
   write_photos({128, 72});
   run("calibrate stimuli nature city -o set --experiment preference --repetitions 2 "
       "--method ours=fidelity,linear,blur");
-  run("reconstruct city/p3.png -o p3.png");
+  run("reconstruct city/p3.png -o p3.png --model fidelity");
   EXPECT_EQ(
       test::max_difference(read_image(scratch / "set/ours/p3.png"), read_image(scratch / "p3.png")),
       0);

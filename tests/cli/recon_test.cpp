@@ -52,7 +52,7 @@ TEST_F(ReconCli, TrainsAModelThatReconstructsAndResumesFromItsOwnConfig) {
   EXPECT_THAT(resumed.err, HasSubstr("resuming at step 2"));
   EXPECT_EQ(Json::parse(resumed.out)["step"], 3);
   EXPECT_THAT(read_file(path() / "run/log.csv"),
-              testing::StartsWith("step,seconds,learning_rate,loss,psnr_db_at_12,"));
+              testing::StartsWith("step,seconds,learning_rate,loss,l2,psnr_db_at_12,"));
   EXPECT_GT(read_image(path() / "run/previews/step-0000003.png").width(), 5 * 64);
   EXPECT_EQ(run("peri reconstruct photos -o out --model run").status, 0);
   expect_error("peri train --config tiny.toml -o run --batch 3", 2, "has batch = 2, not 3");
