@@ -103,12 +103,18 @@ class Continuation {
     const double tolerance = options_.resolved_tolerance();
     trail_.rest_source = source_, trail_.clean_pixels = trail_.rest_pixels = trail_.pixels;
     trail_.unsettled = at::zeros_like(source_.narrow(0, 0, 1));
-    trail_.goal =
-        at::tensor(static_cast<float>(kFrameSlack * std::max(tolerance, result.error.total)));
+    trail_.goal = at::tensor(static_cast<float>(
+        kFrameSlack * std::max({tolerance, result.error.total, present_error()})));
     trail_.raised = trail_.bars = trail_.errors.clamp_min(tolerance) * kWindowSlack;
     return result;
   }
 
+  double present_error() const {
+    double squares = 0;
+    for (const Synthesis& synthesis : ensemble_.syntheses)
+      squares += std::pow(synthesis.error(), 2);
+    return std::sqrt(squares / static_cast<double>(ensemble_.syntheses.size()));
+  }
   at::Tensor gaze() const { return at::tensor({point_.x, point_.y}).to(source_.options()); }
   at::Tensor on_device(const Image& image) const { return ensemble_.syntheses[0].pixels_of(image); }
   at::Tensor part(const at::Tensor& whole, std::size_t index) const {
@@ -196,11 +202,7 @@ class Continuation {
       if (steps == options_.resolved_iterations()) return false;
       if (steps < kLeastSteadySteps) return true;
       if (steps >= 5 && result.losses[steps] > 0.97 * result.losses[steps - 5]) return false;
-      double squares = 0;
-      for (const Synthesis& synthesis : ensemble_.syntheses)
-        squares += std::pow(synthesis.error(), 2);
-      // The margin is for the rounding of the saved image.
-      return std::sqrt(squares / static_cast<double>(ensemble_.syntheses.size())) > 0.98 * goal;
+      return present_error() > 0.98 * goal;  // The margin is for the saved image's rounding.
     };
     while (mobile && unfinished() && ensemble_.step()) result.losses.push_back(ensemble_.loss());
     ensemble_.take_image(result, goal);

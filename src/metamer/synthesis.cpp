@@ -84,6 +84,14 @@ double Synthesis::evaluate(const at::Tensor& pixels, at::Tensor& gradient) {
 
 Image Synthesis::image() const { return to_image(optimizer_->points(), bit_depth_); }
 
+double Synthesis::error() const {
+  const PooledError all = mismatch_.error(moments_);
+  double squares = 0, count = 0;
+  for (const auto& [name, value] : all.families)
+    if (!name.starts_with("chroma_")) squares += value * value, ++count;
+  return std::max(all.total, std::sqrt(squares / count));
+}
+
 PooledError Synthesis::error(const Image& image) {
   return mismatch_.error(model_.measure(space_.channels_of(image)));
 }

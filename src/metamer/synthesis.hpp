@@ -38,7 +38,8 @@ class Synthesis {
   Image image() const;
   /// Of the pixels last evaluated, which after a step are the present ones.
   at::Tensor window_errors() const { return mismatch_.window_errors(moments_); }
-  double error() const { return mismatch_.error(moments_).total; }
+  /// Their error, or that of their luma if it is larger, since quiet chroma would hide it.
+  double error() const;
 
   /// The loss of pixels that may lie outside the range. Sets its gradient.
   double evaluate(const at::Tensor& pixels, at::Tensor& gradient);
