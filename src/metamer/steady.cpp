@@ -34,8 +34,7 @@ struct Trail {
   at::Tensor rest_source, rest_pixels;  ///< Each place of those, as it was when it last lay still.
   at::Tensor clean_pixels;  ///< The latter, without what passing objects did to their windows.
   at::Tensor unsettled;     ///< Where the scene came to a new rest lately, from 1 down to 0.
-  at::Tensor
-      colors;  ///< The shot's ColorSpace. If each frame had its own, all windows would change.
+  at::Tensor colors;        ///< One ColorSpace for the shot, or all windows would keep changing.
   at::Tensor gaze;
   at::Tensor nearest;  ///< Each pixel's least distance from a gaze since it was noise.
   at::Tensor goal;     ///< The error at which a steady frame stops.
