@@ -43,10 +43,10 @@ int main(int argc, char** argv) {
       "  peri mongrel drive.mp4 -o mongrel.mkv --gaze gaze.csv --frames 0:100");
   tool.add_job_options();
   tool.add_video_options();
+  tool.start_group("Video");
   tool.choice("--temporal", temporal,
               {{"steady", Temporal::kSteady}, {"independent", Temporal::kIndependent}},
-              "Continue each frame from the last, or make each from noise")
-      ->group("Video");
+              "Continue each frame from the last, or make each from noise");
   tool.video_flags = {"--temporal"};
   tool.start_group("Windows");
   tool.choice("--pooling", windows.pooling,

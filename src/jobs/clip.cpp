@@ -24,7 +24,7 @@ std::uintmax_t size_or_zero(const fs::path& path) {
 
 void append(const fs::path& path, std::string_view text) {
   std::ofstream file(path, std::ios::binary | std::ios::app);
-  if (!file.write(text.data(), std::ssize(text)).flush())
+  if (!(file << text).flush())
     throw Error(std::format("cannot write {}: {}", path.string(), std::strerror(errno)));
 }
 

@@ -246,7 +246,7 @@ Experiment clips_experiment(const ClipOptions& options, const Device& device) {
     const std::string& user = source.image_class;
     if (means_missing(user))
       throw UsageError(std::format(
-          "the class \"{}\" would read as no response in a log; call it \"empty\"", user));
+          R"(the class "{}" would read as no response in a log; call it "empty")", user));
     Arrangements turns = {{source.path(Experiment::kReference), "natural", user, user}};
     for (const std::string& condition : conditions)
       turns.push_back({source.path(condition), condition, user, user});
