@@ -4,6 +4,8 @@
 
 namespace peri::cli {
 
+GazeFollower::GazeFollower(Tool& tool) : GazeFlags(tool) {}
+
 std::optional<Point> GazeFollower::at(Size size, const FrameTime* frame) {
   if (!recording) return point;
   if (!frame)

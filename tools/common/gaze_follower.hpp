@@ -6,7 +6,7 @@ namespace peri::cli {
 /// The gaze flags, and where they put the gaze in each image and frame.
 class GazeFollower : public GazeFlags {
  public:
-  using GazeFlags::GazeFlags;
+  explicit GazeFollower(Tool& tool);
 
   /// `frame` is null for an image. Says what was read of a gaze file, and where it falls short.
   std::optional<Point> at(Size size, const FrameTime* frame);
