@@ -66,7 +66,7 @@ Json frame_identity(const Json& provenance, const Json& input_digest) {
   Json options = provenance.value("options", Json::object());
   for (const char* key : {"device", "frames", "crf"}) options.erase(key);
   return {options, provenance.value("sha256", Json()), provenance.value("versions", Json()),
-          input_digest};
+          provenance.value("display", Json()), input_digest};
 }
 
 /// Ranges of one job may share a pattern, but another job's frames would be read as part of this

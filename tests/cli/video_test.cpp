@@ -84,6 +84,12 @@ TEST_F(VideoTools, RangesOfOneJobMayShareAPatternButTwoJobsMayNot) {
   EXPECT_EQ(VideoReader(scratch / "%d.png").count(), 6);
   scratch.expect_error("peri sample clip.mkv -o %d.png --rate 5 --frames :3", 1, "3.png is from");
   run("sample clip.mkv -o %d.png --rate 5");
+
+  const std::string screen = "width-px = 1920\nheight-px = 1080\nwidth-cm = 50\ndistance-cm = ";
+  write_atomically(scratch / "lab.toml", screen + "60\n");
+  run("sample clip.mkv -o %d.png --display lab.toml");
+  write_atomically(scratch / "lab.toml", screen + "40\n");
+  scratch.expect_error("peri sample clip.mkv -o %d.png --display lab.toml --frames :3", 1, "3.png is from");
 }
 
 TEST_F(VideoTools, MotionFindsTheObjectThatMoves) {
