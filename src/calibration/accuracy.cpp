@@ -3,6 +3,7 @@
 
 #include "calibration/report_parts.hpp"
 #include "peri/core/median.hpp"
+#include "peri/core/text.hpp"
 
 namespace peri {
 namespace {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "peri/core/row_filter.hpp"
+#include "peri/core/text.hpp"
 
 namespace peri {
 namespace {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "peri/core/text.hpp"
+
 namespace peri {
 namespace {
 

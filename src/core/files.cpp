@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "peri/core/error.hpp"
+#include "peri/core/text.hpp"
 
 namespace peri {
 namespace {
@@ -109,12 +110,7 @@ std::string describe_wrong_file(std::string_view bytes, std::string_view expecte
   return std::format("it is not {}", expected);
 }
 
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension)
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  return extension;
-}
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 fs::path shipped_path(const fs::path& relative) {
   Dl_info library{};

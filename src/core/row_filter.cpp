@@ -78,12 +78,6 @@ ColumnRoles parse_column_roles(const std::string& field, const std::vector<std::
   return names;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
-
 bool cell_equals(const TableReader& table, std::size_t row, std::size_t column,
                  std::string_view value) {
   if (value.empty()) return table.missing(row, column);

@@ -7,6 +7,7 @@
 
 #include "core/records.hpp"
 #include "peri/core/files.hpp"
+#include "peri/core/text.hpp"
 
 namespace peri {
 namespace {
@@ -107,10 +108,10 @@ std::string fold_name(std::string_view name) {
     if (name.substr(i).starts_with(kNoBreakSpace)) {
       ++i;
     } else if (std::string_view(" -_\r\n").find(letter) == std::string_view::npos) {
-      folded += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
+      folded += letter;
     }
   }
-  return folded;
+  return lower_case(folded);
 }
 
 TableReader::TableReader(const std::filesystem::path& path,
@@ -149,18 +150,18 @@ TableReader TableReader::with_optional_header(const std::filesystem::path& path,
 }
 
 void TableReader::read_rows(std::string_view text, std::uint32_t header_row) {
-  const std::filesystem::path& path = path_;
   RecordSplitter records(text, delimiter_);
   for (std::vector<std::string> cells; records.next(cells);) {
     if (records.unclosed())
-      throw Error(std::format("{}, row {}: a quote is never closed", path.string(), records.row()));
+      throw Error(
+          std::format("{}, row {}: a quote is never closed", path_.string(), records.row()));
     if (records.row() <= header_row || cells.empty() || cells == columns_) continue;
     if (cells.size() > columns_.size())
-      throw Error(std::format("{}, row {}: it has {} cells, but the header has {}", path.string(),
+      throw Error(std::format("{}, row {}: it has {} cells, but the header has {}", path_.string(),
                               records.row(), cells.size(), columns_.size()));
     add_row(records.row(), cells);
   }
-  if (rows_.empty()) throw Error(path.string() + " has no rows below its header");
+  if (rows_.empty()) throw Error(path_.string() + " has no rows below its header");
 }
 
 TableReader TableReader::with_columns(std::filesystem::path path,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "peri/core/table_reader.hpp"
+#include "peri/core/text.hpp"
 
 namespace peri {
 namespace {
@@ -18,12 +19,7 @@ constexpr std::array kMotClasses = {
 std::string kind_of(const TableReader& table, std::size_t row, std::optional<std::size_t> column) {
   if (!column || table.missing(row, *column)) return "unknown";
   const auto number = table.try_number(row, *column);
-  if (!number) {
-    std::string name(table.text(row, *column));
-    for (char& letter : name)
-      if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-    return name;
-  }
+  if (!number) return lower_case(table.text(row, *column));
   if (*number == -1) return "unknown";
   const bool listed =
       *number >= 1 && *number <= kMotClasses.size() && *number == std::floor(*number);

@@ -26,6 +26,11 @@ void check_stimulus_levels(const char* field, const std::vector<double>& levels,
   }
 }
 
+void check_scalings(const std::vector<double>& scaling) {
+  if (scaling.empty()) throw OptionError("scaling", "must list the scalings to test");
+  check_stimulus_levels("scaling", scaling, 0.01, 1.5);
+}
+
 /// One distorted version of a patch.
 struct Distortion {
   std::string kind;  ///< As the published calibrations are named.
@@ -171,8 +176,7 @@ Experiment preference_experiment(const std::vector<Contender>& methods, const Sa
 }
 
 void AbxOptions::validate() const {
-  if (scaling.empty()) throw OptionError("scaling", "must list the scalings to test");
-  check_stimulus_levels("scaling", scaling, 0.01, 1.5);
+  check_scalings(scaling);
   check_range("seeds", seeds, against_original ? 1 : 2, 20);
   check_range("crop_size", crop_size, 32, 4096);
   mongrel.validate();
@@ -215,8 +219,7 @@ Experiment abx_experiment(const AbxOptions& options, const Device& device) {
 }
 
 void ClipOptions::validate() const {
-  if (scaling.empty()) throw OptionError("scaling", "must list the scalings to test");
-  check_stimulus_levels("scaling", scaling, 0.01, 1.5);
+  check_scalings(scaling);
   mongrel.validate();
 }
 

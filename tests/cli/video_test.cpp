@@ -89,7 +89,8 @@ TEST_F(VideoTools, RangesOfOneJobMayShareAPatternButTwoJobsMayNot) {
   write_atomically(scratch / "lab.toml", screen + "60\n");
   run("sample clip.mkv -o %d.png --display lab.toml");
   write_atomically(scratch / "lab.toml", screen + "40\n");
-  scratch.expect_error("peri sample clip.mkv -o %d.png --display lab.toml --frames :3", 1, "3.png is from");
+  scratch.expect_error("peri sample clip.mkv -o %d.png --display lab.toml --frames :3", 1,
+                       "3.png is from");
 }
 
 TEST_F(VideoTools, MotionFindsTheObjectThatMoves) {

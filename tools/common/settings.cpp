@@ -55,15 +55,6 @@ CLI::Option* Settings::option(const std::string& flag, bool& value, const std::s
   return option;
 }
 
-CLI::Option* Settings::option(const std::string& flag, std::optional<Point>& value,
-                              const std::string& help) {
-  const auto set = [&value, flag](const std::string& text) {
-    value = parse_point(flag.substr(2), text);
-  };
-  return track(add_option_function<std::string>(flag, set, help)->join(',')->type_name("X,Y"),
-               [&value] { return value ? Json{value->x, value->y} : Json(); });
-}
-
 CLI::Option* Settings::choice(const std::string& flag, const std::vector<std::string>& names,
                               const std::function<void(std::size_t)>& set,
                               const std::function<std::string()>& get, const std::string& help) {

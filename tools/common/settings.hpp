@@ -23,9 +23,6 @@ class Settings : public CLI::App {
                  [&value] { return json_of(value); });
   }
   CLI::Option* option(const std::string& flag, bool& value, const std::string& help);
-  /// "X,Y", or [X, Y] in a config.
-  CLI::Option* option(const std::string& flag, std::optional<Point>& value,
-                      const std::string& help);
 
   /// Binds an enum to words, in any letter case.
   template <class Enum>

@@ -48,8 +48,6 @@ ColumnRoles parse_column_roles(const std::string& field, const std::vector<std::
 /// With a decimal point or comma. Empty if the text is no number.
 std::optional<double> typed_number(std::string_view text);
 
-std::string lower_case(std::string_view text);
-
 /// Compares as numbers if both are, and otherwise as `fold_name` does. An empty `value` equals any
 /// missing cell.
 bool cell_equals(const TableReader& table, std::size_t row, std::size_t column,
